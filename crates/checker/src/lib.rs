@@ -1,0 +1,1 @@
+//! States the claims about a source and an object, and checks their proofs.

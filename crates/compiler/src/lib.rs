@@ -1,0 +1,1 @@
+//! Turns Cycloid's core language into machine code.

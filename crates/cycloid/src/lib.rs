@@ -1,0 +1,1 @@
+//! A language and compiler for cryptography that proves the machine code it makes.

@@ -1,0 +1,1 @@
+//! Parses, types and elaborates Cycloid source.

@@ -1,0 +1,22 @@
+//! Cycloid's core language and its meaning.
+//!
+//! A variable is a run of bytes with C's layout; an expression is a string of bits of any width,
+//! or an unbounded integer. Every operation is total: whatever can go wrong in the source is an
+//! explicit [`Check`]. Generics, views, method calls and struct invariants are gone.
+#![forbid(unsafe_code)]
+
+mod diagnostic;
+mod expr;
+mod features;
+mod plan;
+mod program;
+mod stmt;
+mod types;
+
+pub use diagnostic::*;
+pub use expr::*;
+pub use features::*;
+pub use plan::*;
+pub use program::*;
+pub use stmt::*;
+pub use types::*;

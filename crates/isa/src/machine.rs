@@ -1,0 +1,64 @@
+//! The machine state that instructions act on, and how they pass control.
+
+use cycloid_kernel::{Term, Terms};
+
+/// Registers are read and written whole: 64 bits, 256 bits, or one bit.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
+pub enum Register {
+    /// By hardware number.
+    General(u8),
+    Vector(u8),
+    Flag(Flag),
+}
+
+/// No accepted form reads any other flag, or changes the direction flag.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
+pub enum Flag {
+    Carry,
+    Zero,
+    Sign,
+    Overflow,
+}
+
+/// What an instruction can do. A machine that finds fault with a step records it and goes on.
+pub trait Machine {
+    fn terms(&mut self) -> &mut Terms;
+    fn read(&mut self, register: Register) -> Term;
+    fn write(&mut self, register: Register, value: Term);
+    /// The address must be a multiple of `align`, and is leaked.
+    fn load(&mut self, address: Term, bytes: u32, align: u32) -> Term;
+    fn store(&mut self, address: Term, value: Term, align: u32);
+    /// The address of this instruction's operand that is relative to the instruction pointer.
+    fn relative_address(&mut self) -> Term;
+    /// Arbitrary, secret bits.
+    fn undefined(&mut self, bits: u32) -> Term;
+    /// The instruction's timing may depend on this operand.
+    fn leak(&mut self, operand: Term);
+    /// The instruction faults unless this holds.
+    fn require(&mut self, holds: Term);
+    /// `eax`, `ebx`, `ecx` and `edx` for these 32-bit operands.
+    fn cpuid(&mut self, leaf: Term, subleaf: Term) -> [Term; 4];
+    /// The 64 bits of this extended control register.
+    fn xgetbv(&mut self, register: Term) -> Term;
+}
+
+/// What the caller of an instruction's meaning must still do. Distances count from its end.
+#[derive(Clone, Copy, Debug)]
+pub enum Flow {
+    Next,
+    Branch {
+        taken: Term,
+        distance: i64,
+    },
+    Jump {
+        distance: i64,
+    },
+    /// Push the return address and jump.
+    Call {
+        distance: i64,
+    },
+    /// Pop an address and jump to it.
+    Return,
+    /// Round the stack pointer down to a multiple of this power of two.
+    AlignStack(u64),
+}

@@ -1,0 +1,6 @@
+//! Terms, their values, and the rules of proof.
+#![forbid(unsafe_code)]
+
+#[derive(Clone, Copy)]
+pub struct Term;
+pub struct Terms;

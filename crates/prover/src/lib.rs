@@ -1,0 +1,1 @@
+//! Finds certificates, invariants and counterexamples.

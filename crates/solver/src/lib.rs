@@ -1,0 +1,1 @@
+//! Finds kernel proofs of formulas.
