@@ -34,3 +34,5 @@ pub struct Artifacts {
 pub fn compile(_program: &Program, _options: &Options) -> Result<Artifacts, Vec<Diagnostic>> {
     Err(vec![Diagnostic::new("code generation is not supported yet")])
 }
+
+pub mod secrecy;

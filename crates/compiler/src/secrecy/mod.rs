@@ -1,0 +1,79 @@
+//! Follows secrets through a program, to find the `if`s that must not branch and to explain leaks.
+//!
+//! The analysis is sensitive to flow, to the bits of each variable, and to each call. It is not
+//! trusted: the checker decides for itself whether machine code is constant-time.
+
+mod calls;
+mod expressions;
+mod leak;
+mod state;
+mod statements;
+mod taint;
+
+use calls::{Analysis, Bodies};
+use cycloid_ir::{Diagnostic, Features, FunctionId, FunctionKind, Program, StmtId};
+use std::collections::{BTreeMap, BTreeSet};
+
+/// How to compile an export and all that it calls.
+#[derive(Clone, Debug)]
+pub struct Secrecy {
+    /// Each comes after those that it calls.
+    pub contexts: Vec<Context>,
+    pub root: usize,
+}
+
+/// A function as some of its calls see it. Calls that need the same code share one context.
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub struct Context {
+    pub function: FunctionId,
+    /// The `if`s whose condition is secret.
+    pub flat: BTreeSet<StmtId>,
+    /// The context of each call outside ghost code.
+    pub calls: BTreeMap<StmtId, usize>,
+}
+
+/// Analyses `function` as an export, with the bodies that `cpu` runs.
+pub fn analyse(
+    program: &Program,
+    function: FunctionId,
+    cpu: Features,
+) -> Result<Secrecy, Vec<Diagnostic>> {
+    let mut analysis = Analysis::new(program, Bodies::For(cpu));
+    let summary = analysis.export(function);
+    if !summary.leaks.is_empty() {
+        return Err(leak::explain(program, function, &summary.leaks));
+    }
+    Ok(reachable(analysis.contexts, summary.context))
+}
+
+/// Checks every export with every written variant, whatever its architecture.
+///
+/// Secrets come in only through exports, so in other functions only the labels can be at fault.
+pub fn check(program: &Program) -> Result<(), Vec<Diagnostic>> {
+    let code = program.functions.iter().filter(|function| function.kind == FunctionKind::Code);
+    let mut errors: Vec<_> = code.flat_map(leak::unequal_partners).collect();
+    let mut analysis = Analysis::new(program, Bodies::All);
+    for (_, function) in &program.exports {
+        errors.extend(leak::explain(program, *function, &analysis.export(*function).leaks));
+    }
+    let mut seen = BTreeSet::new();
+    errors.retain(|error| seen.insert((error.labels[0].0, error.message.clone())));
+    if errors.is_empty() { Ok(()) } else { Err(errors) }
+}
+
+/// Drops the contexts that were met only on the way to a loop's fixed point.
+fn reachable(contexts: Vec<Context>, root: usize) -> Secrecy {
+    let mut used = BTreeSet::from([root]);
+    for (index, context) in contexts.iter().enumerate().rev() {
+        if used.contains(&index) {
+            used.extend(context.calls.values());
+        }
+    }
+    let renamed: BTreeMap<usize, usize> = used.iter().copied().zip(0..).collect();
+    let kept = used.iter().map(|index| {
+        let mut context = contexts[*index].clone();
+        context.calls.values_mut().for_each(|callee| *callee = renamed[callee]);
+        context
+    });
+    Secrecy { contexts: kept.collect(), root: renamed[&root] }
+}
