@@ -8,10 +8,14 @@
 mod diagnostic;
 mod expr;
 mod features;
+pub mod interp;
 mod plan;
 mod program;
 mod stmt;
+mod text;
 mod types;
+mod validate;
+mod walk;
 
 pub use diagnostic::*;
 pub use expr::*;
@@ -20,3 +24,5 @@ pub use plan::*;
 pub use program::*;
 pub use stmt::*;
 pub use types::*;
+pub use validate::validate;
+pub use walk::*;
