@@ -1,1 +1,11 @@
-//! Finds kernel proofs of formulas.
+//! Finds kernel proofs of formulas. Nothing here is trusted: each step goes through the kernel.
+
+mod model;
+mod pack;
+mod print;
+mod solver;
+
+pub use model::{Model, Value};
+pub use pack::store_terms;
+pub use print::show;
+pub use solver::{Effort, Solver, Unproved};

@@ -1,0 +1,37 @@
+//! Candidate values for symbols.
+
+use cycloid_kernel::Term;
+use dashu_int::IBig;
+use std::collections::BTreeMap;
+
+/// Values under which the facts seemed true and the goal false. The search treats some operations
+/// as unknown functions, so this is a hint to be tried. Any value will do for what is left out.
+#[derive(Clone, Debug, Default)]
+pub struct Model {
+    /// By symbol, or by `Witness` term.
+    pub values: BTreeMap<Term, Value>,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum Value {
+    /// An integer, or bits read as an unsigned number.
+    Number(IBig),
+    /// Some bytes of an array, by index.
+    Bytes(BTreeMap<u64, u8>),
+}
+
+impl Model {
+    pub fn number(&self, symbol: Term) -> Option<&IBig> {
+        match self.values.get(&symbol)? {
+            Value::Number(number) => Some(number),
+            Value::Bytes(_) => None,
+        }
+    }
+
+    pub fn bytes(&self, symbol: Term) -> Option<&BTreeMap<u64, u8>> {
+        match self.values.get(&symbol)? {
+            Value::Bytes(bytes) => Some(bytes),
+            Value::Number(_) => None,
+        }
+    }
+}

@@ -1,0 +1,65 @@
+//! The solver's state, which lasts from goal to goal.
+
+use crate::Model;
+use cycloid_kernel::{Rule, Step, Term, Terms, Theorem, Theory};
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Effort {
+    /// Few steps, and never the equivalence engine.
+    Quick,
+    Full,
+}
+
+/// The goal is false, or no proof was found within the limits.
+#[derive(Clone, Debug, Default)]
+pub struct Unproved {
+    pub model: Option<Model>,
+}
+
+/// Use one solver with one table of terms.
+#[derive(Default)]
+pub struct Solver {
+    theory: Theory,
+    steps: Vec<Step>,
+}
+
+impl Solver {
+    pub fn new() -> Self {
+        Self::default()
+    }
+
+    /// Runs the kernel, and records the step if it follows.
+    pub fn derive(
+        &mut self,
+        terms: &mut Terms,
+        rule: Rule,
+        premises: &[Theorem],
+        operands: &[Term],
+    ) -> Option<Theorem> {
+        let step = Step { rule, premises: premises.to_vec(), operands: operands.to_vec() };
+        let theorem = self.theory.derive(terms, &step)?;
+        self.steps.push(step);
+        Some(theorem)
+    }
+
+    pub fn clause(&self, theorem: Theorem) -> &[Term] {
+        self.theory.clause(theorem)
+    }
+
+    pub(crate) fn step(&self, theorem: Theorem) -> &Step {
+        &self.steps[theorem.0 as usize]
+    }
+
+    /// A clause of `goal`, unless that is `FALSE`, and the negations of some of `facts`.
+    pub fn prove(
+        &mut self,
+        terms: &mut Terms,
+        facts: &[Term],
+        goal: Term,
+        _effort: Effort,
+    ) -> Result<Theorem, Unproved> {
+        let mut clause = vec![goal];
+        clause.extend(facts.iter().find(|fact| **fact == goal).map(|fact| terms.not(*fact)));
+        self.derive(terms, Rule::Resolve, &[], &clause).ok_or_else(Unproved::default)
+    }
+}
