@@ -79,8 +79,8 @@ fn sum(terms: &Terms, term: Term, inner: impl Fn(Term) -> String) -> String {
     };
     let operands = terms.operands(term);
     let multiples = operands[1..].chunks(2).take(MAX_OPERANDS).map(|pair| match signed(pair[0]) {
-        IBig::ONE => inner(pair[1]),
-        IBig::NEG_ONE => format!("-{}", inner(pair[1])),
+        factor if factor.is_one() => inner(pair[1]),
+        factor if factor == IBig::NEG_ONE => format!("-{}", inner(pair[1])),
         factor => format!("{}*{}", number(&factor), inner(pair[1])),
     });
     let rest = (operands.len() / 2 > MAX_OPERANDS).then(|| "…".to_string());
