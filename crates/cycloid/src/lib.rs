@@ -1,1 +1,25 @@
-//! A language and compiler for cryptography that proves the machine code it makes.
+//! The `cycloid` command as a library: from a source file to checked, tested or proved code.
+#![deny(unsafe_op_in_unsafe_fn)]
+
+pub mod cpu;
+mod error;
+pub mod files;
+pub mod native;
+pub mod render;
+pub mod running;
+pub mod testing;
+
+pub use error::Error;
+
+/// Terms and syntax trees are walked recursively, and may be very deep.
+const STACK_BYTES: usize = 512 << 20;
+
+/// Runs `work`, and all that it does in parallel, on threads with large stacks.
+pub fn with_large_stacks<T: Send>(work: impl FnOnce() -> T + Send) -> Result<T, Error> {
+    let pool = rayon::ThreadPoolBuilder::new().stack_size(STACK_BYTES).build();
+    let pool = pool.map_err(|error| Error::Usage(format!("cannot start threads: {error}")))?;
+    Ok(pool.install(work))
+}
+
+/// Is told what long work is doing.
+pub type Progress<'a> = &'a (dyn Fn(&str) + Sync);

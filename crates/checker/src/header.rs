@@ -1,0 +1,130 @@
+//! The C header. It is trusted: a caller that keeps to it meets what the proofs assume.
+
+mod names;
+mod types;
+
+use cycloid_ir::{Computed, Function, Program, Role, Span, Variable};
+use names::{CPP_RESERVED, Names, is_listed};
+use types::Types;
+
+/// The header for a file called `name`, whose symbols begin with `prefix`.
+pub fn header(program: &Program, name: &str, prefix: &str) -> String {
+    let symbols: Vec<_> =
+        program.exports.iter().map(|(name, _)| format!("{prefix}{name}")).collect();
+    let mut types = Types::new(prefix, Names::avoiding(&symbols));
+    let functions = || program.exports.iter().map(|(_, id)| program.function(*id));
+    // Structs take their names first, so that no parameter hides one.
+    functions().flat_map(Function::parameters).for_each(|parameter| types.define(&parameter.ty));
+    let prototypes: String = (functions().zip(&symbols))
+        .map(|(function, symbol)| {
+            comment(&description(program, function)) + &prototype(&mut types, function, symbol)
+        })
+        .collect();
+    let title = comment(&[format!("{name}.h: made by Cycloid from {name}.cyc. Do not edit.")]);
+    let guard = names::guard(&format!("{prefix}{name}"));
+    let structs = types.definitions();
+    format!(
+        "{title}#ifndef {guard}\n#define {guard}\n\n\
+         #include <stdbool.h>\n#include <stddef.h>\n#include <stdint.h>\n\n\
+         {structs}#ifdef __cplusplus\nextern \"C\" {{\n#endif\n\n\
+         {prototypes}#ifdef __cplusplus\n}}\n#endif\n\n#endif\n"
+    )
+}
+
+fn prototype(types: &mut Types, function: &Function, symbol: &str) -> String {
+    let mut names = types.names.clone();
+    let parameters = function.parameters().iter().map(|parameter| {
+        let name = names.fresh(&parameter.name);
+        match parameter.role {
+            Role::Value | Role::ImpliedLength => types.declare(&parameter.ty, &name),
+            Role::Shared => format!("const {}", types.declare_reference(&parameter.ty, &name)),
+            _ => types.declare_reference(&parameter.ty, &name),
+        }
+    });
+    let list = parameters.collect::<Vec<_>>().join(", ");
+    let list = if list.is_empty() { "void" } else { &list };
+    let other = types.names.fresh(symbol);
+    let declare = |name: &str| match function.result {
+        Some(result) => types.declare(&function.variable(result).ty, &format!("{name}({list})")),
+        None => format!("void {name}({list})"),
+    };
+    // A symbol that the language reserves is declared under another name.
+    let (plain, renamed) = (declare(symbol), format!("{} __asm__(\"{symbol}\")", declare(&other)));
+    if is_listed(CPP_RESERVED, symbol) {
+        format!("#ifdef __cplusplus\n{renamed};\n#else\n{plain};\n#endif\n\n")
+    } else if names::is_reserved(symbol) {
+        format!("{renamed};\n\n")
+    } else {
+        format!("{plain};\n\n")
+    }
+}
+
+/// The documentation, then all that a caller must see to and may rely on.
+fn description(program: &Program, function: &Function) -> Vec<String> {
+    let mut lines = function.docs.clone();
+    if !lines.is_empty() && function.parameter_count > 0 {
+        lines.push(String::new());
+    }
+    lines.extend(function.parameters().iter().map(describe_parameter));
+    for (a, b) in &function.in_place {
+        let (a, b) = (&function.variable(*a).name, &function.variable(*b).name);
+        lines.push(format!("`{a}` may start at the same address as `{b}`."));
+    }
+    let references = || function.parameters().iter().filter(|p| p.role.is_reference());
+    let otherwise = if function.in_place.is_empty() { "" } else { " otherwise" };
+    for written in references().filter(|p| p.role.is_mutable() && references().count() > 1) {
+        lines.push(format!("`{}` must not{otherwise} overlap another argument.", written.name));
+    }
+    if function.result.is_some_and(|result| function.variable(result).ty.is_public()) {
+        lines.push("The result is public.".into());
+    }
+    let text = |clause: &Computed| source_text(program, clause.value.span);
+    lines.extend(function.requires.iter().map(|clause| format!("Requires: {}", text(clause))));
+    lines.extend(function.ensures.iter().map(|clause| format!("Ensures: {}", text(clause))));
+    lines
+}
+
+fn describe_parameter(parameter: &Variable) -> String {
+    let ty = parameter.ty.bare();
+    let role = match parameter.role {
+        Role::Value => "",
+        Role::ImpliedLength => ", the number of elements before it",
+        Role::Shared => ", read",
+        Role::Mutable => ", read and written",
+        Role::Output => ", written; need not be initialised",
+        Role::Scratch => ", scratch space",
+    };
+    let secrecy = if parameter.ty.is_public() { "public" } else { "secret" };
+    format!("{}: {secrecy} {ty}{role}", parameter.name)
+}
+
+fn source_text(program: &Program, span: Span) -> String {
+    let text = &program.files[span.file as usize].text[span.start as usize..span.end as usize];
+    text.split_whitespace().collect::<Vec<_>>().join(" ")
+}
+
+/// A comment that no text can end, nest or continue.
+fn comment(lines: &[String]) -> String {
+    let safe = |line: &String| {
+        let mut text = String::new();
+        for c in line.chars() {
+            if matches!(
+                (text.chars().last(), c),
+                (Some('*'), '/') | (Some('/'), '*') | (Some('?'), '?')
+            ) {
+                text.push(' ');
+            }
+            let reorders = matches!(c, '\u{202a}'..='\u{202e}' | '\u{2066}'..='\u{2069}');
+            text.push(if c.is_control() || reorders { ' ' } else { c });
+        }
+        text
+    };
+    match lines {
+        [] => String::new(),
+        [line] => format!("/* {} */\n", safe(line).trim()),
+        _ => {
+            let row = |line| format!(" * {}", safe(line)).trim_end().to_owned() + "\n";
+            format!("/*\n{} */\n", lines.iter().map(row).collect::<String>())
+        }
+    }
+}

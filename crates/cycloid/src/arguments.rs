@@ -1,0 +1,64 @@
+//! The command line.
+
+use clap::{Args, Parser, Subcommand};
+use cycloid::cpu;
+use cycloid_compiler::Cpus;
+use std::path::PathBuf;
+
+/// A language and compiler for cryptography that proves the machine code it makes.
+#[derive(Parser)]
+#[command(
+    name = "cycloid",
+    version,
+    after_help = "\
+Examples:
+  cycloid build examples/chacha20.cyc -o out
+  cycloid test examples/gimli.cyc
+
+Exit status: 0 it holds, 1 the program or object is refused, 2 wrong usage or an unreadable file."
+)]
+pub struct Arguments {
+    #[command(subcommand)]
+    pub command: Command,
+    /// Print the report as JSON
+    #[arg(long, global = true)]
+    pub json: bool,
+    /// The system that the code is for
+    #[arg(long, global = true, default_value = "x86_64-linux", value_parser = cpu::parse_target)]
+    pub target: String,
+}
+
+#[derive(Subcommand)]
+pub enum Command {
+    /// Interpret one function, and print its outputs
+    #[command(after_help = "Examples:
+  cycloid run examples/gimli.cyc gimli '[0; 12]'
+  cycloid run examples/unpad.cyc tags_equal 'b\"tag\"' 'hex\"746167\"' _ --trace")]
+    Run {
+        file: PathBuf,
+        function: String,
+        /// A constant expression, or `_` for a zeroed output or an implied length
+        #[arg(value_name = "ARG", allow_negative_numbers = true)]
+        arguments: Vec<String>,
+        /// Show every assignment
+        #[arg(long)]
+        trace: bool,
+        /// The CPU whose variants run: baseline, native, or features such as avx2,bmi2
+        #[arg(long, default_value = "baseline", value_parser = cpu::parse)]
+        cpu: Cpus,
+    },
+    /// Run the `test` blocks in the interpreter and as machine code
+    #[command(after_help = "Example:\n  cycloid test examples/chacha20.cyc")]
+    Test {
+        file: PathBuf,
+        #[command(flatten)]
+        cpu: Cpu,
+    },
+}
+
+#[derive(Args)]
+pub struct Cpu {
+    /// all (every useful variant, chosen at run time), baseline, native, or features such as avx2,bmi2,adx
+    #[arg(long, default_value = "all", value_parser = cpu::parse)]
+    pub cpu: Cpus,
+}

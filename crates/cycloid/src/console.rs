@@ -1,0 +1,74 @@
+//! Results go to standard output; diagnostics and progress go to standard error.
+
+use cycloid::Error;
+use indicatif::{ProgressBar, ProgressStyle};
+use serde_json::Value;
+use std::fmt::Display;
+use std::io::{self, ErrorKind, IsTerminal, Write};
+use std::sync::OnceLock;
+use std::time::Duration;
+
+pub struct Console {
+    json: bool,
+    colour: bool,
+    /// Draws only on a terminal.
+    spinner: OnceLock<ProgressBar>,
+    /// Set by the report: standard output holds one JSON value at most.
+    reported: OnceLock<()>,
+}
+
+impl Console {
+    pub fn new(json: bool) -> Self {
+        let colour = io::stderr().is_terminal() && std::env::var_os("NO_COLOR").is_none();
+        Self { json, colour, spinner: OnceLock::new(), reported: OnceLock::new() }
+    }
+
+    pub fn progress(&self, doing: &str) {
+        let spinner = self.spinner.get_or_init(|| {
+            let style = ProgressStyle::with_template("{spinner} {elapsed} {wide_msg}");
+            let spinner =
+                ProgressBar::new_spinner().with_style(style.expect("the template is valid"));
+            spinner.enable_steady_tick(Duration::from_millis(120));
+            spinner
+        });
+        spinner.set_message(doing.to_owned());
+    }
+
+    pub fn report(&self, text: &dyn Display, json: Value) -> Result<(), Error> {
+        self.end_progress();
+        self.reported.get_or_init(|| ());
+        let text = if self.json { format!("{json:#}\n") } else { text.to_string() };
+        match io::stdout().write_all(text.as_bytes()) {
+            Err(error) if error.kind() != ErrorKind::BrokenPipe => {
+                Err(Error::Usage(format!("cannot write the report: {error}")))
+            }
+            _ => Ok(()),
+        }
+    }
+
+    /// A trace is a result, but gives way to JSON.
+    pub fn trace(&self, line: &str) {
+        let _ = if self.json {
+            writeln!(io::stderr(), "{line}")
+        } else {
+            writeln!(io::stdout(), "{line}")
+        };
+    }
+
+    pub fn fail(&self, error: &Error) {
+        self.diagnose(&error.render(self.colour));
+        if self.reported.get().is_none() {
+            let _ = self.report(&"", error.to_json());
+        }
+    }
+
+    fn diagnose(&self, text: &str) {
+        self.end_progress();
+        // With standard error closed, the exit status is all that can be said.
+        let _ = io::stderr().write_all(text.as_bytes());
+    }
+
+    fn end_progress(&self) {
+        self.spinner.get().inspect(|spinner| spinner.finish_and_clear());
+    }
+}

@@ -1,0 +1,85 @@
+//! Reading sources and objects, and writing a build's files.
+
+use crate::Error;
+use cycloid_front::Invocation;
+use cycloid_ir::Program;
+use std::fs::{self, File};
+use std::io::{self, Read};
+use std::path::Path;
+
+/// Far above any real source, object or proof, and keeps an endless stream from filling memory.
+const LARGEST_FILE: u64 = 256 << 20;
+
+pub fn read(path: &Path) -> Result<Vec<u8>, Error> {
+    read_bytes(path).map_err(|error| unreadable(path, &error))
+}
+
+/// Elaborates a source file and the modules that it uses.
+pub fn load(path: &Path) -> Result<Program, Error> {
+    with_sources(path, |path, reader| cycloid_front::load(path, reader))
+}
+
+/// Like [`load`], and prepares a call of one function.
+pub fn load_call(path: &Path, function: &str, arguments: &[String]) -> Result<Invocation, Error> {
+    with_sources(path, |path, reader| cycloid_front::load_call(path, reader, function, arguments))
+}
+
+/// `NAME`, for `NAME.cyc`.
+pub fn name_of(path: &Path) -> String {
+    path.file_stem().unwrap_or_default().to_string_lossy().into_owned()
+}
+
+/// Writes every file or, as far as the system allows, none.
+pub fn write_all(directory: &Path, files: &[(String, Vec<u8>)]) -> Result<(), Error> {
+    let write = || -> io::Result<()> {
+        if let Some((name, _)) = files.iter().find(|(name, _)| directory.join(name).is_dir()) {
+            return Err(io::Error::other(format!("`{name}` is a directory")));
+        }
+        fs::create_dir_all(directory)?;
+        let staging = tempfile::tempdir_in(directory)?;
+        files.iter().try_for_each(|(name, bytes)| fs::write(staging.path().join(name), bytes))?;
+        let publish = |name| fs::rename(staging.path().join(name), directory.join(name));
+        files.iter().try_for_each(|(name, _)| publish(name))
+    };
+    write().map_err(|error| {
+        Error::Usage(format!("cannot write to `{}`: {error}", directory.display()))
+    })
+}
+
+/// A main file that cannot be read is wrong usage; a missing module is a fault of the program.
+fn with_sources<T>(
+    path: &Path,
+    elaborate: impl FnOnce(&str, cycloid_front::Reader) -> Result<T, cycloid_front::Refusal>,
+) -> Result<T, Error> {
+    let main = path.to_string_lossy();
+    let text = read_source(path).map_err(|error| unreadable(path, &error))?;
+    let reader = |wanted: &str| match wanted == main {
+        true => Ok(text.clone()),
+        false => read_source(Path::new(wanted)).map_err(|error| error.to_string()),
+    };
+    Ok(elaborate(&main, &reader)?)
+}
+
+fn read_source(path: &Path) -> io::Result<String> {
+    if path.to_str().is_some_and(|name| name == "std" || name.starts_with("std::")) {
+        return Err(io::Error::other("the bundled library is not supported yet"));
+    }
+    String::from_utf8(read_bytes(path)?).map_err(|error| {
+        let before = &error.as_bytes()[..error.utf8_error().valid_up_to()];
+        let line = before.split(|byte| *byte == b'\n').count();
+        io::Error::other(format!("line {line} is not UTF-8 text; save the file as UTF-8"))
+    })
+}
+
+fn read_bytes(path: &Path) -> io::Result<Vec<u8>> {
+    let mut bytes = Vec::new();
+    File::open(path)?.take(LARGEST_FILE + 1).read_to_end(&mut bytes)?;
+    if bytes.len() as u64 > LARGEST_FILE {
+        return Err(io::Error::other(format!("it is larger than {} MiB", LARGEST_FILE >> 20)));
+    }
+    Ok(bytes)
+}
+
+fn unreadable(path: &Path, error: &io::Error) -> Error {
+    Error::Usage(format!("cannot read `{}`: {error}", path.display()))
+}
