@@ -7,6 +7,8 @@ use std::fmt;
 pub enum Error {
     /// Wrong usage, or a file that cannot be read or written.
     Usage(String),
+    /// The call that `run` was asked for does not fit the program.
+    BadCall { files: Vec<SourceFile>, diagnostics: Vec<Diagnostic> },
     /// The program or the object is at fault.
     Refused { files: Vec<SourceFile>, diagnostics: Vec<Diagnostic> },
 }
@@ -19,7 +21,7 @@ impl Error {
     pub fn exit_code(&self) -> u8 {
         match self {
             Self::Refused { .. } => 1,
-            Self::Usage(_) => 2,
+            Self::Usage(_) | Self::BadCall { .. } => 2,
         }
     }
 
@@ -34,7 +36,7 @@ impl Error {
     fn each<T>(&self, show: impl Fn(&[SourceFile], &Diagnostic) -> T) -> Vec<T> {
         match self {
             Self::Usage(message) => vec![show(&[], &Diagnostic::new(message))],
-            Self::Refused { files, diagnostics } => {
+            Self::Refused { files, diagnostics } | Self::BadCall { files, diagnostics } => {
                 diagnostics.iter().map(|error| show(files, error)).collect()
             }
         }

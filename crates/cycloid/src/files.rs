@@ -1,7 +1,7 @@
 //! Reading sources and objects, and writing a build's files.
 
 use crate::Error;
-use cycloid_front::Invocation;
+use cycloid_front::{Invocation, Reader, Refusal};
 use cycloid_ir::Program;
 use std::fs::{self, File};
 use std::io::{self, Read};
@@ -16,12 +16,18 @@ pub fn read(path: &Path) -> Result<Vec<u8>, Error> {
 
 /// Elaborates a source file and the modules that it uses.
 pub fn load(path: &Path) -> Result<Program, Error> {
-    with_sources(path, |path, reader| cycloid_front::load(path, reader))
+    with_sources(path, |path, reader| Ok(cycloid_front::load(path, reader)?))
 }
 
 /// Like [`load`], and prepares a call of one function.
 pub fn load_call(path: &Path, function: &str, arguments: &[String]) -> Result<Invocation, Error> {
-    with_sources(path, |path, reader| cycloid_front::load_call(path, reader, function, arguments))
+    with_sources(path, |path, reader| {
+        cycloid_front::load_call(path, reader, function, arguments).map_err(|refusal| {
+            let Refusal { files, diagnostics } = refusal;
+            let bad_call = |_| Error::BadCall { files, diagnostics };
+            cycloid_front::load(path, reader).map_or_else(Error::from, bad_call)
+        })
+    })
 }
 
 /// `NAME`, for `NAME.cyc`.
@@ -49,7 +55,7 @@ pub fn write_all(directory: &Path, files: &[(String, Vec<u8>)]) -> Result<(), Er
 /// A main file that cannot be read is wrong usage; a missing module is a fault of the program.
 fn with_sources<T>(
     path: &Path,
-    elaborate: impl FnOnce(&str, cycloid_front::Reader) -> Result<T, cycloid_front::Refusal>,
+    elaborate: impl FnOnce(&str, Reader) -> Result<T, Error>,
 ) -> Result<T, Error> {
     let main = path.to_string_lossy();
     let text = read_source(path).map_err(|error| unreadable(path, &error))?;
@@ -57,7 +63,7 @@ fn with_sources<T>(
         true => Ok(text.clone()),
         false => read_source(Path::new(wanted)).map_err(|error| error.to_string()),
     };
-    Ok(elaborate(&main, &reader)?)
+    elaborate(&main, &reader)
 }
 
 fn read_source(path: &Path) -> io::Result<String> {

@@ -2,7 +2,7 @@
 
 use crate::{Error, render};
 use cycloid_front::Invocation;
-use cycloid_ir::interp::{Assignment, Interpreter, Output, format_value};
+use cycloid_ir::interp::{Assignment, Interpreter, Output, Reason, format_value};
 use cycloid_ir::{Features, Program, Root, Type};
 
 /// Gives each `&mut` parameter and the result, as a name and a value in source syntax.
@@ -19,9 +19,11 @@ pub fn run(
             describe(program, assignment).iter().for_each(|line| trace(line));
         }));
     }
-    let outcome = interpreter
-        .call(*function, inputs.clone())
-        .map_err(|stop| Error::refused(program, vec![stop.diagnostic(program)]))?;
+    let outcome =
+        interpreter.call(*function, inputs.clone()).map_err(|stop| match &stop.reason {
+            Reason::BadInput(why) => Error::Usage(why.clone()),
+            _ => Error::refused(program, vec![stop.diagnostic(program)]),
+        })?;
     let function = program.function(*function);
     let written = function.parameters().iter().zip(&outcome.references);
     let written = written

@@ -1,0 +1,77 @@
+//! Files as people really save them, and files that are not programs at all.
+
+use crate::support::Scratch;
+
+const SOURCE: &str = "/// Adds one, à la carte.\nexport fn next(x: u8) -> u8 {\n    x + 1\n}\n";
+
+#[test]
+fn line_ends_marks_and_tabs_change_nothing() {
+    let outputs = |source: &str| {
+        let scratch = Scratch::with_source(source);
+        scratch.command("build main.cyc -o .").quietly();
+        (scratch.read("main.o"), String::from_utf8(scratch.read("main.h")).unwrap())
+    };
+    let plain = outputs(SOURCE);
+    assert_eq!(outputs(&SOURCE.replace('\n', "\r\n")), plain);
+    assert_eq!(outputs(&format!("\u{feff}{SOURCE}")), plain);
+    assert_eq!(outputs(SOURCE.replace("    ", "\t").trim_end()), plain);
+}
+
+#[test]
+fn positions_count_characters_whatever_the_line_ends() {
+    let scratch =
+        Scratch::with_source("\u{feff}// é\r\nexport fn f() -> u8 {\r\n\t/* é */ y\r\n}\r\n");
+    let json = scratch.command("check main.cyc --json").fails(1, "main.cyc:3:10").json();
+    assert_eq!(json["errors"][0]["at"], "main.cyc:3:10");
+}
+
+#[test]
+fn odd_paths_work_and_modules_are_found_beside_their_file() {
+    let scratch = Scratch::new();
+    scratch.write("mes clés/1 é.v2.cyc", "use other;\nexport fn f(x: u8) -> u8 { other::next(x) }");
+    scratch.write("mes clés/other.cyc", SOURCE);
+    scratch.cycloid(&["build", "mes clés/1 é.v2.cyc", "-o", "a b/ü"]).quietly();
+    assert_eq!(
+        scratch.list("a b/ü"),
+        ["1 é.v2.S", "1 é.v2.h", "1 é.v2.o", "1 é.v2.proof", "lib1 é.v2.a"]
+    );
+}
+
+#[test]
+fn a_missing_module_is_a_fault_of_the_program() {
+    Scratch::with_source("use absent;").command("check main.cyc").fails(1, "absent.cyc");
+}
+
+#[test]
+fn text_that_is_not_utf_8_is_unreadable() {
+    Scratch::with_source(b"\n// caf\xe9\n")
+        .command("check main.cyc")
+        .fails(2, "line 2 is not UTF-8");
+}
+
+#[test]
+fn a_file_with_no_export_checks_but_does_not_build() {
+    let scratch = Scratch::with_source("");
+    scratch.command("check main.cyc").quietly();
+    scratch.command("build main.cyc -o out").fails(1, "export");
+}
+
+#[test]
+fn nonsense_is_refused_without_a_crash() {
+    let deep = |open: &str| format!("fn f() {{ let x = {}", open.repeat(200_000));
+    let broken =
+        ["\0\u{1}\u{7f}", "export fn", "fn f() { \"", "/* ", "fn f() { let x = [0u8; 1 << 60]; }"];
+    for source in broken.map(String::from).into_iter().chain(["(", "[", "{", "-"].map(deep)) {
+        let finished =
+            Scratch::with_source(source).command("check main.cyc").fails(1, "main.cyc:1:");
+        assert!(finished.stderr.len() < 10_000);
+    }
+}
+
+#[test]
+fn a_directory_in_the_way_stops_the_build_before_any_file_is_written() {
+    let scratch = Scratch::with_source(SOURCE);
+    scratch.write("out/main.proof/keep", "");
+    scratch.command("build main.cyc -o out").fails(2, "`main.proof` is a directory");
+    assert_eq!(scratch.list("out"), ["main.proof"]);
+}
