@@ -1,8 +1,13 @@
 //! The rules of proof. Each is a pure function from premises and operands to a clause.
 
+mod arrays;
+mod binders;
+mod linear;
 mod logic;
+mod numbers;
 
 use crate::{Term, Terms};
+use dashu_int::IBig;
 use serde::{Deserialize, Serialize};
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -13,6 +18,34 @@ pub enum Rule {
     /// For operands `t, a1, b1, a2, b2, …`: unless some `a` differs from its `b`, `t` equals what it
     /// becomes when rebuilt from the leaves up with each `a` that turns up replaced by its `b`.
     Rewrite,
+    /// For a gate and some formulas: if those hold, it has the value that they give it as inputs.
+    Gate,
+    /// The number in some bits is at least zero, or if `upper`, is less than two to their width.
+    Range { upper: bool },
+    /// That one of the operand's [`laws`], which say what its operation does to numbers.
+    Law(u32),
+    /// The number in some bits is the weighted sum of those in their slices between these cuts.
+    Split(Vec<u32>),
+    /// Two strings of bits are equal just if all their slices between these cuts are.
+    Piecewise(Vec<u32>),
+    /// If the operands hold, then the sum of these multiples of the [`comparison`]s in the premises
+    /// and operands is not negative. Only an equation's factor may be.
+    Combine(Vec<IBig>),
+    /// The product of two [`comparison`]s that hold is not negative, and that of an equation that
+    /// holds and any integer is zero.
+    Multiply,
+    /// For an array and an index that is `inside` its topmost part, or is not: which byte is there.
+    Read { inside: bool },
+    /// For some bits and an index among these of their bytes: the same byte is in that slice.
+    Window { from: u32, bytes: u32 },
+    /// Two arrays are equal if all their bytes are.
+    Extensionality,
+    /// For a `Forall` and a value: if it holds, its body holds of the value.
+    Instance,
+    /// A `Forall` holds if its body holds of its witness.
+    Witness,
+    /// Where its `requires` holds, an application equals its `body`, or else meets its `ensures`.
+    Unfold { body: bool },
 }
 
 impl Rule {
@@ -25,8 +58,23 @@ impl Rule {
         match self {
             Rule::Resolve => logic::resolve(terms, premises, operands),
             Rule::Rewrite => logic::rewrite(terms, operands),
+            Rule::Gate => logic::gate(terms, operands),
+            Rule::Range { upper } => numbers::range(terms, operands, *upper),
+            Rule::Law(index) => numbers::law(terms, operands, *index),
+            Rule::Split(cuts) => numbers::split(terms, operands, cuts),
+            Rule::Piecewise(cuts) => numbers::piecewise(terms, operands, cuts),
+            Rule::Combine(factors) => linear::combine(terms, premises, operands, factors),
+            Rule::Multiply => linear::multiply(terms, operands),
+            Rule::Read { inside } => arrays::read(terms, operands, *inside),
+            Rule::Window { from, bytes } => arrays::window(terms, operands, *from, *bytes),
+            Rule::Extensionality => arrays::extensionality(terms, operands),
+            Rule::Instance => binders::instance(terms, operands),
+            Rule::Witness => binders::witness(terms, operands),
+            Rule::Unfold { body } => binders::unfold(terms, operands, *body),
         }
     }
 }
 
+pub use linear::{Comparison, comparison};
 pub use logic::rewritten;
+pub use numbers::{laws, number};

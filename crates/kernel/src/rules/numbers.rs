@@ -1,0 +1,131 @@
+//! What operations mean for the integers that their operands and results stand for.
+
+use crate::{Linear, Op, Sort, Term, Terms, power_of_two};
+use dashu_int::IBig;
+
+type Clauses = Vec<Vec<Term>>;
+
+/// An integer itself, or the unsigned number in some bits.
+pub fn number(terms: &mut Terms, term: Term) -> Option<Term> {
+    match terms.sort(term) {
+        Sort::Bits(_) => Some(terms.unsigned(term)),
+        Sort::Int => Some(term),
+        Sort::Bytes => None,
+    }
+}
+
+pub fn range(terms: &mut Terms, operands: &[Term], upper: bool) -> Option<Vec<Term>> {
+    let &[bits] = operands else { return None };
+    let Sort::Bits(width) = terms.sort(bits) else { return None };
+    let (value, end) = (terms.unsigned(bits), terms.int(power_of_two(width)));
+    Some(vec![if upper { terms.less(value, end) } else { terms.non_negative(value) }])
+}
+
+pub fn law(terms: &mut Terms, operands: &[Term], index: u32) -> Option<Vec<Term>> {
+    let &[term] = operands else { return None };
+    laws(terms, term)?.into_iter().nth(index as usize)
+}
+
+/// The clauses that relate the number in a term to those in its operands.
+pub fn laws(terms: &mut Terms, term: Term) -> Option<Clauses> {
+    let operands = terms.operands(term).to_vec();
+    let inputs: Vec<Term> = operands.iter().map(|x| number(terms, *x)).collect::<Option<_>>()?;
+    let (result, width) = (number(terms, term)?, terms.width(term));
+    let unwrapped = match (terms.op(term), &inputs[..]) {
+        (Op::Sum, _) if width > 0 => nearest_sum(terms, term),
+        (Op::Product, &[a, b]) if width > 0 => terms.mul(a, b),
+        (Op::Wrap, &[of]) => of,
+        (Op::Quotient, &[a, b]) => return Some(quotient(terms, a, b, result)),
+        (Op::Power, &[base, exponent]) => return Some(power(terms, base, exponent, result)),
+        (Op::Equal, &[a, b]) => return Some(vec![vec![term, terms.less(a, b), terms.less(b, a)]]),
+        (Op::ShiftRight, &[of, _]) => return Some(vec![vec![terms.at_most(result, of)]]),
+        (Op::And | Op::Or | Op::Xor, _) => return Some(bitwise(terms, term, &inputs, result)),
+        _ => return None,
+    };
+    let modulus = terms.int(power_of_two(width));
+    let wrapped = terms.remainder(unwrapped, modulus);
+    Some(vec![vec![terms.equal(result, wrapped)]])
+}
+
+/// A sum of bits as one of integers, with the coefficients that are nearest zero.
+fn nearest_sum(terms: &mut Terms, sum: Term) -> Term {
+    let modulus = power_of_two(terms.width(sum));
+    let nearest = |k: IBig| if &k + &k > modulus { k - &modulus } else { k };
+    let Linear { constant, multiples } = terms.linear(sum);
+    let mut total = Linear { constant: nearest(constant), multiples: Vec::new() };
+    for (bits, factor) in multiples {
+        let value = terms.unsigned(bits);
+        total.add(&nearest(factor), terms.linear(value));
+    }
+    terms.sum(Sort::Int, total)
+}
+
+fn quotient(terms: &mut Terms, dividend: Term, divisor: Term, result: Term) -> Clauses {
+    let (zero, whole) = (terms.int(0), terms.mul(result, divisor));
+    let remainder = terms.sub(dividend, whole);
+    let mut clauses = Vec::new();
+    for magnitude in [divisor, terms.neg(divisor)] {
+        let unless = terms.at_most(magnitude, zero);
+        clauses.push(vec![unless, terms.non_negative(remainder)]);
+        clauses.push(vec![unless, terms.less(remainder, magnitude)]);
+    }
+    clauses.push(vec![terms.less(divisor, zero), terms.less(zero, divisor), terms.is_zero(result)]);
+    clauses
+}
+
+fn power(terms: &mut Terms, base: Term, exponent: Term, result: Term) -> Clauses {
+    let (zero, one, previous) = (terms.int(0), terms.int(1), terms.add_constant(exponent, -1));
+    let lower = terms.power(base, previous);
+    let product = terms.mul(base, lower);
+    vec![
+        vec![terms.at_most(base, zero), terms.less(zero, result)],
+        vec![terms.less(zero, exponent), terms.equal(result, one)],
+        vec![terms.at_most(exponent, zero), terms.equal(result, product)],
+    ]
+}
+
+/// An `And` is at most each input, an `Or` is at least each, and none exceeds their sum.
+/// An `Xor` and its complement add up to all ones.
+fn bitwise(terms: &mut Terms, gate: Term, inputs: &[Term], result: Term) -> Clauses {
+    let total = inputs.iter().fold(terms.int(0), |total, input| terms.add(total, *input));
+    let mut formulas = vec![terms.at_most(result, total)];
+    match terms.op(gate) {
+        Op::And => formulas.extend(inputs.iter().map(|input| terms.at_most(result, *input))),
+        Op::Or => formulas.extend(inputs.iter().map(|input| terms.at_most(*input, result))),
+        _ => {
+            let (flipped, ones) = (terms.not(gate), power_of_two(terms.width(gate)) - IBig::ONE);
+            let (flipped, ones) = (terms.unsigned(flipped), terms.int(ones));
+            let both = terms.add(result, flipped);
+            formulas.push(terms.equal(both, ones));
+        }
+    }
+    formulas.into_iter().map(|formula| vec![formula]).collect()
+}
+
+pub fn split(terms: &mut Terms, operands: &[Term], cuts: &[u32]) -> Option<Vec<Term>> {
+    let &[bits] = operands else { return None };
+    let mut total = Linear::default();
+    for (slice, low) in slices(terms, bits, cuts)?.into_iter().zip([0].iter().chain(cuts)) {
+        let value = terms.unsigned(slice);
+        total.add(&power_of_two(*low), terms.linear(value));
+    }
+    let (whole, total) = (terms.unsigned(bits), terms.sum(Sort::Int, total));
+    Some(vec![terms.equal(whole, total)])
+}
+
+pub fn piecewise(terms: &mut Terms, operands: &[Term], cuts: &[u32]) -> Option<Vec<Term>> {
+    let &[a, b] = operands else { return None };
+    if terms.sort(a) != terms.sort(b) {
+        return None;
+    }
+    let pairs = slices(terms, a, cuts)?.into_iter().zip(slices(terms, b, cuts)?);
+    let each: Vec<Term> = pairs.map(|(a, b)| terms.equal(a, b)).collect();
+    let (whole, all) = (terms.equal(a, b), terms.all(&each));
+    Some(vec![terms.equal(whole, all)])
+}
+
+/// `None` unless the cuts rise, and lie strictly inside the bits.
+fn slices(terms: &mut Terms, bits: Term, cuts: &[u32]) -> Option<Vec<Term>> {
+    let ends = [&[0], cuts, &[terms.width(bits)]].concat();
+    ends.is_sorted_by(|low, high| low < high).then(|| terms.split(bits, &ends).into_vec())
+}
