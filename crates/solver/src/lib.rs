@@ -3,6 +3,7 @@
 mod model;
 mod pack;
 mod print;
+pub mod sat;
 mod solver;
 
 pub use model::{Model, Value};

@@ -2,6 +2,7 @@
 
 use super::{BOOL, Op, Sort, Term, Terms, power_of_two};
 use dashu_int::IBig;
+use rustc_hash::FxHashSet;
 
 impl Terms {
     pub fn equal(&mut self, a: Term, b: Term) -> Term {
@@ -16,6 +17,9 @@ impl Terms {
             let difference = self.sub(a, b);
             if let Some(value) = self.value(difference) {
                 return if *value == IBig::ZERO { Term::TRUE } else { Term::FALSE };
+            }
+            if let Some([a, b]) = self.without_shared_summands(a, b) {
+                return self.equal(a, b);
             }
         }
         let mut pairs = if sort == Sort::Int { vec![(a, b)] } else { self.aligned_pieces(a, b) };
@@ -33,6 +37,19 @@ impl Terms {
             return self.not(differ);
         }
         self.node(Op::Equal, BOOL, &self.ordered(a, b))
+    }
+
+    /// Two terms, less the multiples that both have, if there are any.
+    fn without_shared_summands(&mut self, a: Term, b: Term) -> Option<[Term; 2]> {
+        let sides = [self.linear(a), self.linear(b)];
+        let [left, right] =
+            sides.each_ref().map(|side| FxHashSet::from_iter(side.multiples.clone()));
+        (!left.is_disjoint(&right)).then(|| {
+            sides.map(|mut side| {
+                side.multiples.retain(|each| !left.contains(each) || !right.contains(each));
+                self.sum(self.sort(a), side)
+            })
+        })
     }
 
     /// `a < b`, unsigned.
