@@ -2,5 +2,6 @@
 #![forbid(unsafe_code)]
 
 mod machine;
+pub mod x86;
 
 pub use machine::*;

@@ -1,0 +1,19 @@
+//! x86-64. [`decode`] accepts only the forms that `table.rs` lists, and [`Instruction::execute`]
+//! gives their meaning. A flag that the manuals define may still be undefined here, which only
+//! means that code cannot rely on it.
+
+pub mod abi;
+mod cpu;
+mod crypto;
+mod decode;
+mod lanes;
+mod named;
+mod scalar;
+mod step;
+mod table;
+mod vector;
+
+pub use cpu::has_feature;
+pub use decode::{Instruction, RelativeField, decode};
+pub use named::{NamedForm, NamedOperand, Shape, Slot, named, named_form, named_with_result};
+pub use table::{TIMING_LIST, forms, is_constant_time, needs};
