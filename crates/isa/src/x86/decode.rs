@@ -78,7 +78,7 @@ fn has_plain_prefixes(decoded: &iced_x86::Instruction, bytes: &[u8]) -> bool {
             legacy.iter().all(|byte| matches!(byte, 0x66 | 0x2e))
         }
         [] | [0x66] => true,
-        [0xf3] => !decoded.has_rep_prefix(),
+        [0xf2 | 0xf3] => !decoded.has_rep_prefix() && !decoded.has_repne_prefix(),
         _ => false,
     }
 }
