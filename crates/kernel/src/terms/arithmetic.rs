@@ -158,11 +158,7 @@ impl Terms {
             Op::Join if self.value(operands[0]).is_some() => {
                 let (constant, low) = (literal(operands[0]), self.width(operands[0]));
                 let upper = self.slice(term, low, width - low);
-                // The bits that a shift dropped would be dropped again, so they can be put back.
-                let upper = match (self.op(upper), self.operands(upper)) {
-                    (Op::Slice { low: 0 }, &[whole]) if self.width(whole) == width => whole,
-                    _ => self.resize(upper, width),
-                };
+                let upper = self.unshifted(upper, width);
                 let mut total = Linear { constant, multiples: Vec::new() };
                 total.add(&power_of_two(low), self.linear(upper));
                 total
@@ -172,6 +168,20 @@ impl Terms {
                 None => multiple(term, IBig::ONE),
             },
         }
+    }
+
+    /// Widens what a left shift kept. The bits that it dropped would be dropped again, so they
+    /// can be put back as far as they are known.
+    fn unshifted(&mut self, kept: Term, width: u32) -> Term {
+        let mut pieces = self.pieces(kept);
+        if let Some(top) = pieces.last_mut()
+            && let (&Op::Slice { low }, &[whole]) = (self.op(*top), self.operands(*top))
+        {
+            let wanted = self.width(*top) + width - self.width(kept);
+            *top = self.slice(whole, low, wanted.min(self.width(whole) - low));
+        }
+        let restored = self.join(&pieces);
+        self.resize(restored, width)
     }
 
     pub fn sum(&mut self, sort: Sort, mut total: Linear) -> Term {

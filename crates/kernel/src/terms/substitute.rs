@@ -164,8 +164,11 @@ impl Terms {
             (Op::Sum, [constant, multiples @ ..]) => {
                 let mut total: Linear = self.linear(*constant);
                 for pair in multiples.chunks(2) {
-                    let multiple = self.mul(pair[0], pair[1]);
-                    total.add(&IBig::ONE, self.linear(multiple));
+                    let (factor, term) = match self.value(pair[0]) {
+                        Some(factor) => (factor.clone(), pair[1]),
+                        None => (IBig::ONE, self.mul(pair[0], pair[1])),
+                    };
+                    total.add(&factor, self.linear(term));
                 }
                 self.sum(sort, total)
             }

@@ -1,0 +1,124 @@
+//! Whatever form the normaliser chooses, the value stays the same.
+
+use crate::generate::Generator;
+use crate::plain::evaluate;
+use cycloid_kernel::{BOOL, MAX_BITS, Op, Sort, Term, Terms};
+
+#[test]
+fn constructors_keep_their_meaning() {
+    for seed in 0..400 {
+        assert!(Generator::run(seed, 100).built.len() > 50);
+    }
+}
+
+/// A stored proof describes its terms by their parts, and must get the same terms back.
+#[test]
+fn building_a_term_from_its_parts_gives_the_same_term() {
+    for seed in 0..400 {
+        let Generator { mut terms, built, .. } = Generator::run(seed, 100);
+        for term in terms.subterms(&built, |_| true) {
+            let (op, operands) = (terms.op(term).clone(), terms.operands(term).to_vec());
+            let again = terms.build(&op, terms.sort(term), &operands);
+            assert_eq!(again, Some(term), "seed {seed}: {op:?} of {operands:?}");
+        }
+    }
+}
+
+#[test]
+fn substitution_is_evaluation_with_another_value() {
+    for seed in 0..150 {
+        let mut generator = Generator::run(seed, 60);
+        let symbol = generator.random.choice(generator.symbols.clone()).unwrap();
+        let value = generator.pick(generator.terms.sort(symbol));
+        let Generator { mut terms, built, symbols, mut valuations, .. } = generator;
+        let before = &mut valuations[0];
+        let mut after = before.clone();
+        after.retain(|term, _| symbols.contains(term));
+        after.insert(symbol, evaluate(&terms, value, before));
+        for term in built {
+            let result = terms.substitute(term, &[(symbol, value)]);
+            let expected = evaluate(&terms, term, &mut after).observed();
+            assert_eq!(evaluate(&terms, result, before).observed(), expected, "seed {seed}");
+            if terms.sort(term) == BOOL {
+                let forall = terms.forall(symbol, term).unwrap();
+                let instance = terms.instance(forall, value).unwrap_or(forall);
+                assert_eq!(evaluate(&terms, instance, before).observed(), expected, "seed {seed}");
+            }
+        }
+    }
+}
+
+#[test]
+fn any_description_is_built_or_refused() {
+    use Op::*;
+    let (mut accepted, mut refused) = (0, 0);
+    for seed in 0..60 {
+        let Generator { mut terms, mut built, mut random, .. } = Generator::run(seed, 40);
+        for _ in 0..3000 {
+            let operands: Vec<Term> =
+                (0..random.usize(0..5)).map(|_| *random.choice(&built).unwrap()).collect();
+            let like = terms.sort(*operands.last().unwrap_or(&Term::TRUE));
+            let sorts = [
+                like,
+                like,
+                BOOL,
+                Sort::Int,
+                Sort::Bytes,
+                Sort::Bits(8),
+                Sort::Bits(0),
+                Sort::Bits(MAX_BITS + 1),
+            ];
+            let [sort, over] = [(); 2].map(|()| random.choice(sorts).unwrap());
+            let (low, level) = (
+                random.choice([0, 1, 64, u32::MAX]).unwrap(),
+                random.choice([0, 1, 63, 64]).unwrap(),
+            );
+            let ops = [
+                Literal((-1).into()),
+                Symbol(low),
+                Slice { low },
+                Join,
+                And,
+                Or,
+                Xor,
+                Select,
+                Sum,
+                Product,
+                Quotient,
+                ShiftLeft,
+                ShiftRight,
+                Equal,
+                Below,
+                NonNegative,
+                Unsigned,
+                Wrap,
+                Array,
+                Prefix,
+                Byte,
+                Write,
+                Apply(low),
+                Bound(level),
+                Forall { level, over },
+                Witness,
+            ];
+            let Some(term) = terms.build(random.choice(&ops).unwrap(), sort, &operands) else {
+                refused += 1;
+                continue;
+            };
+            assert_eq!(terms.sort(term), sort);
+            accepted += 1;
+            if terms.subterms(&[term], |_| true).len() < 30 {
+                built.push(term);
+            }
+        }
+    }
+    assert!(accepted > 1000 && refused > 1000);
+}
+
+#[test]
+fn a_bound_variable_has_its_quantifiers_sort() {
+    let mut terms = Terms::new();
+    let body = terms.build(&Op::Bound(1), BOOL, &[]).unwrap();
+    assert!(terms.build(&Op::Forall { level: 1, over: BOOL }, BOOL, &[body]).is_some());
+    assert!(terms.build(&Op::Forall { level: 1, over: Sort::Int }, BOOL, &[body]).is_none());
+}
