@@ -1,9 +1,11 @@
 //! Finds kernel proofs of formulas. Nothing here is trusted: each step goes through the kernel.
 
+pub mod equivalence;
 mod model;
 mod pack;
 mod print;
 pub mod sat;
+pub mod simulate;
 mod solver;
 
 pub use model::{Model, Value};

@@ -19,6 +19,7 @@ pub struct Unproved {
 /// Use one solver with one table of terms.
 #[derive(Default)]
 pub struct Solver {
+    pub equivalence: crate::equivalence::State,
     theory: Theory,
     steps: Vec<Step>,
 }

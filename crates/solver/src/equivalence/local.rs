@@ -1,0 +1,237 @@
+//! Proves that two terms are equal by looking only at where they differ.
+
+use super::Engine;
+use super::claims::Claim;
+use super::region::{Region, is_input};
+use super::scope::Scope;
+use super::sweep::Pass;
+use crate::sat::{Assignment, Outcome, Query, prove_clause};
+use crate::simulate::Simulation;
+use crate::{Effort, Model, Value};
+use cycloid_kernel::{Op, Term, Theorem};
+
+/// How a region grows: by how many layers, and whether through the terms that the sides share.
+const GROWTH: [(usize, bool); 10] = [
+    (3, false),
+    (3, false),
+    (1, true),
+    (10, false),
+    (1, true),
+    (50, false),
+    (2, true),
+    (4, true),
+    (8, true),
+    (200, true),
+];
+const MAX_FACTS_IN_QUERY: usize = 16;
+
+#[derive(Clone, Copy)]
+struct Limits {
+    /// How much of `GROWTH` is used.
+    rounds: usize,
+    gates: usize,
+    steps: u64,
+}
+
+impl Limits {
+    fn of(pass: Pass) -> Limits {
+        match pass {
+            Pass::Across => Limits { rounds: 7, gates: 80_000, steps: 1_000_000 },
+            Pass::Everywhere | Pass::UnderFacts => {
+                Limits { rounds: 8, gates: 80_000, steps: 2_000_000 }
+            }
+            Pass::Final => Limits { rounds: GROWTH.len(), gates: 300_000, steps: 40_000_000 },
+        }
+    }
+}
+
+impl Engine<'_> {
+    pub(super) fn prove_pair(
+        &mut self,
+        scope: &Scope,
+        simulation: &Simulation,
+        pair: [Term; 2],
+        pass: Pass,
+    ) -> Option<Claim> {
+        let formula = self.terms.equal(pair[0], pair[1]);
+        if formula == Term::TRUE {
+            return Some(Claim::assumed(formula));
+        }
+        if let Some(wider) = self.widened(simulation, pair) {
+            let equality = self.terms.equal(wider[0], wider[1]);
+            let words = pair.map(|side| self.unsliced(side).0);
+            let claim = self.attempt(scope, equality, wider, pass);
+            if let Some(claim) =
+                claim.and_then(|claim| self.blast(formula, &[claim], &words, 100_000).ok())
+            {
+                return Some(claim);
+            }
+        }
+        self.attempt(scope, formula, pair, pass)
+            .or_else(|| self.by_cases_of_pair(scope, formula, pair, pass))
+    }
+
+    /// The longest slices of the same two words that also agree, so that one proof serves for many.
+    fn widened(&mut self, simulation: &Simulation, pair: [Term; 2]) -> Option<[Term; 2]> {
+        let [(a, a_low), (b, b_low)] = pair.map(|side| self.unsliced(side));
+        if [a, b] == pair
+            || a == b
+            || self.terms.width(b) <= 8
+            || self.terms.value(b).is_some()
+            || *self.terms.op(b) == Op::Join
+        {
+            return None;
+        }
+        let agree = |x, y| {
+            simulation.slice_signature(a, x, 1, false) == simulation.slice_signature(b, y, 1, false)
+        };
+        let below = (1..=a_low.min(b_low))
+            .take_while(|down| agree(a_low - down, b_low - down))
+            .count() as u32;
+        let room = (self.terms.width(a) - a_low).min(self.terms.width(b) - b_low);
+        let width = below + (0..room).take_while(|up| agree(a_low + up, b_low + up)).count() as u32;
+        (width > self.terms.width(pair[0])).then(|| {
+            [self.terms.slice(a, a_low - below, width), self.terms.slice(b, b_low - below, width)]
+        })
+    }
+
+    /// Tries a formula that has not yet failed with as much effort.
+    fn attempt(
+        &mut self,
+        scope: &Scope,
+        formula: Term,
+        sides: [Term; 2],
+        pass: Pass,
+    ) -> Option<Claim> {
+        let facts = if pass >= Pass::UnderFacts { &scope.facts[..] } else { &[] };
+        match self.state().attempts.get(&formula) {
+            Some(Ok(claim)) => return Some(*claim),
+            Some(Err(tried)) if facts.is_empty() && *tried >= pass.min(Pass::Everywhere) => {
+                return None;
+            }
+            _ => {}
+        }
+        let claim = self.prove_locally(facts, formula, &sides, pass);
+        if claim.is_none_or(|claim| self.conditions(claim).is_empty()) && self.fuel > 0 {
+            self.state().attempts.insert(formula, claim.ok_or(pass));
+        }
+        claim
+    }
+
+    /// By SAT on a growing region, and by arithmetic where that does not serve.
+    pub(super) fn prove_locally(
+        &mut self,
+        facts: &[Claim],
+        formula: Term,
+        sides: &[Term],
+        pass: Pass,
+    ) -> Option<Claim> {
+        let limits = Limits::of(pass);
+        let mut region = Region::between(self.terms, sides, limits.gates);
+        region.add(self.terms, formula);
+        let (mut unused, mut used) = (facts.to_vec(), Vec::new());
+        for (round, (layers, through_shared)) in GROWTH.into_iter().enumerate().take(limits.rounds)
+        {
+            let has_grown = region.grow(self.terms, layers, through_shared);
+            if !self.take_facts(&mut region, &mut unused, &mut used) && !has_grown && round > 0 {
+                continue;
+            }
+            self.spend(30 * region.gates as u64)?;
+            // Arithmetic is better at its own kind, unless the two circuits are nearly the same.
+            let steps = if region.has_arithmetic && pass < Pass::Final {
+                limits.steps / 8
+            } else {
+                limits.steps
+            };
+            match self.blast(formula, &used, &region.frontier, steps) {
+                Ok(claim) => return Some(claim),
+                Err(Some(assignment))
+                    if region.frontier.iter().all(|term| is_input(self.terms, *term)) =>
+                {
+                    self.remember_sample(self.model(&region.frontier, &assignment));
+                    return None;
+                }
+                Err(Some(_)) => {}
+                Err(None) => {
+                    self.spend(steps)?;
+                    let claim = self.by_arithmetic(facts, formula, Effort::Quick);
+                    return claim.or_else(|| {
+                        self.spend(limits.steps).filter(|()| steps < limits.steps)?;
+                        self.blast(formula, &used, &region.frontier, limits.steps).ok()
+                    });
+                }
+            }
+        }
+        let may_help =
+            region.has_opaque_difference(self.terms) || !facts.is_empty() && region.has_arithmetic;
+        may_help.then(|| self.by_arithmetic(facts, formula, Effort::Quick))?
+    }
+
+    /// Takes into a region the facts that speak of its terms. Says whether there were any.
+    fn take_facts(
+        &mut self,
+        region: &mut Region,
+        unused: &mut Vec<Claim>,
+        used: &mut Vec<Claim>,
+    ) -> bool {
+        let before = used.len();
+        let is_relevant = |fact: &mut Claim| {
+            let near = self.nearby(fact.formula);
+            near.iter()
+                .take(12)
+                .any(|term| region.seen.contains(term) && self.terms.value(*term).is_none())
+        };
+        unused.reverse();
+        used.extend(unused.extract_if(.., is_relevant).take(MAX_FACTS_IN_QUERY - before));
+        unused.reverse();
+        used[before..].iter().for_each(|fact| region.add(self.terms, fact.formula));
+        used.len() > before && region.grow(self.terms, 2, false)
+    }
+
+    /// The error has values for the frontier if some make the formula fail.
+    fn blast(
+        &mut self,
+        formula: Term,
+        claims: &[Claim],
+        frontier: &[Term],
+        steps: u64,
+    ) -> Result<Claim, Option<Assignment>> {
+        let clause = self.clause_under(formula, claims);
+        let premises: Vec<Theorem> = claims.iter().filter_map(|claim| claim.proof).collect();
+        // The conditions of what has been proved already need not be looked into again.
+        let mut frontier = frontier.to_vec();
+        let assumed: Vec<Term> = claims.iter().map(|claim| claim.formula).collect();
+        for condition in &clause[1..] {
+            if !assumed.contains(&self.terms.not(*condition)) {
+                frontier.push(*condition);
+            }
+        }
+        match prove_clause(
+            self.solver,
+            self.terms,
+            Query { clause: &clause, premises: &premises, frontier: &frontier, steps },
+        ) {
+            Outcome::Proved(theorem) => Ok(Claim::proved(formula, theorem)),
+            Outcome::Fails(assignment) => Err(Some(assignment)),
+            Outcome::Unknown => Err(None),
+        }
+    }
+
+    fn model(&self, inputs: &[Term], assignment: &Assignment) -> Model {
+        let mut model = Model::default();
+        for (input, value) in
+            inputs.iter().filter_map(|input| Some((*input, assignment.value(*input)?)))
+        {
+            let &[array, index] = self.terms.operands(input) else {
+                model.values.insert(input, Value::Number(value));
+                continue;
+            };
+            if let Value::Bytes(bytes) =
+                model.values.entry(array).or_insert(Value::Bytes(Default::default()))
+            {
+                bytes.extend(self.terms.small_value(index).zip(u8::try_from(value).ok()));
+            }
+        }
+        model
+    }
+}

@@ -1,0 +1,110 @@
+//! Proves large terms equal when they differ only in scattered, local places.
+//!
+//! Simulation suggests which subterms are equal. Each suggestion is proved by a small query and
+//! becomes a merge, from the leaves up, so that the normaliser makes all that is above it the same.
+
+mod cases;
+mod claims;
+mod classes;
+mod local;
+mod region;
+mod samples;
+mod scope;
+mod sweep;
+
+use crate::simulate::Sample;
+use crate::{Effort, Model, Solver};
+use claims::{Claim, Rewriting};
+use cycloid_kernel::{Term, Terms, Theorem};
+use rustc_hash::FxHashMap;
+use scope::{Merge, Scope};
+use sweep::Pass;
+
+/// The work allowed for one goal, in about the steps of a SAT search.
+const FUEL: u64 = 300_000_000;
+
+/// What the engine keeps from goal to goal.
+#[derive(Default)]
+pub struct State {
+    /// Search for a proof even of a goal that simulation has shown to be false.
+    pub ignores_counterexamples: bool,
+    /// Values for which the last goal failed while its facts held, if simulation met any.
+    pub counterexample: Option<Model>,
+    /// The merges that rest on no fact.
+    merges: FxHashMap<Term, Merge>,
+    /// Formulas that hold whatever the facts, or else the greatest effort that failed to show it.
+    attempts: FxHashMap<Term, Result<Claim, Pass>>,
+    /// Samples that have told apart terms that others did not.
+    telling: Vec<Sample>,
+    is_running: bool,
+}
+
+struct Engine<'a> {
+    solver: &'a mut Solver,
+    terms: &'a mut Terms,
+    fuel: u64,
+}
+
+/// A clause of `goal`, unless that is `FALSE`, and the negations of some of `facts`.
+pub fn prove(
+    solver: &mut Solver,
+    terms: &mut Terms,
+    facts: &[Term],
+    goal: Term,
+) -> Option<Theorem> {
+    if std::mem::replace(&mut solver.equivalence.is_running, true) {
+        return None;
+    }
+    solver.equivalence.counterexample = None;
+    let mut engine = Engine { solver, terms, fuel: FUEL };
+    let mut scope = Scope::default();
+    facts.iter().for_each(|fact| engine.add_fact(&mut scope, Claim::assumed(*fact)));
+    let theorem = engine.solve(scope, goal).and_then(|claim| engine.theorem(claim));
+    solver.equivalence.is_running = false;
+    theorem
+}
+
+impl Engine<'_> {
+    /// Simplifies the goal by ever dearer passes, until it is known or must be attacked whole.
+    fn solve(&mut self, mut scope: Scope, goal: Term) -> Option<Claim> {
+        let mut goal = Rewriting::of(goal);
+        self.use_definitions(&mut scope);
+        if scope.depth > 0 {
+            self.use_facts(&mut scope);
+        }
+        self.simplify(&scope, &mut goal);
+        for pass in [Pass::Across, Pass::Everywhere, Pass::UnderFacts] {
+            if pass == Pass::UnderFacts {
+                self.simplify_facts(&mut scope);
+                if let Some(claim) = self.by_arithmetic_unless_equation(&scope, goal.current) {
+                    return self.unwind(goal, claim);
+                }
+                self.use_facts(&mut scope);
+                self.simplify(&scope, &mut goal);
+            }
+            if let Some(claim) = self.known(&scope, goal.current) {
+                return self.unwind(goal, claim);
+            }
+            self.sweep(&mut scope, goal.current, pass)?;
+            self.simplify(&scope, &mut goal);
+        }
+        let claim = self.insist(&scope, goal.current)?;
+        self.unwind(goal, claim)
+    }
+
+    /// Equations that are left are better served by another pass.
+    fn by_arithmetic_unless_equation(&mut self, scope: &Scope, goal: Term) -> Option<Claim> {
+        let is_wanted = goal != Term::TRUE && self.sides(goal).is_empty();
+        is_wanted.then(|| self.by_arithmetic(&scope.facts, goal, Effort::Quick))?
+    }
+
+    /// `None` once the fuel is gone.
+    fn spend(&mut self, steps: u64) -> Option<()> {
+        self.fuel = self.fuel.saturating_sub(steps);
+        (self.fuel > 0).then_some(())
+    }
+
+    fn state(&mut self) -> &mut State {
+        &mut self.solver.equivalence
+    }
+}

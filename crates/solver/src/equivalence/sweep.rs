@@ -1,0 +1,122 @@
+//! One pass over a goal from the leaves up, merging what can be proved equal.
+
+use super::Engine;
+use super::classes::Classes;
+use super::scope::Scope;
+use cycloid_kernel::{Op, Term};
+use rustc_hash::{FxHashMap, FxHashSet};
+
+/// With fewer samples in which the facts hold, too many terms would seem equal.
+const MIN_SATISFYING: usize = 12;
+/// A pass spends this much fuel on each term that it meets.
+const STEPS_PER_TERM: u64 = 40;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Pass {
+    /// Only terms of the younger sides of equations are replaced.
+    Across,
+    /// Any term of the goal or the facts may be.
+    Everywhere,
+    /// Samples meet the facts, and proofs may use them.
+    UnderFacts,
+    /// The goal itself, at last.
+    Final,
+}
+
+impl Engine<'_> {
+    /// `None` if there is no hope for the goal.
+    pub(super) fn sweep(&mut self, scope: &mut Scope, goal: Term, pass: Pass) -> Option<()> {
+        let (settled, examined) = self.order(scope, goal, pass);
+        let size = settled.len() + examined.len();
+        self.spend(STEPS_PER_TERM * size as u64)?;
+        let mut samples = self.samples(size, pass as u64);
+        if pass == Pass::UnderFacts {
+            let satisfying = self.satisfying(scope, samples.clone());
+            samples = if satisfying.len() < MIN_SATISFYING {
+                [satisfying, samples].concat()
+            } else {
+                satisfying
+            };
+        }
+        let mut classes = Classes::new(self.simulation(scope, samples));
+        self.unless_refuted(scope, goal, &mut classes.simulation)?;
+        settled.into_iter().for_each(|term| self.enrol(&mut classes, term));
+        // This mirrors the kernel's rewriting, which will then find each merge where it was made.
+        let mut images: FxHashMap<Term, Term> = FxHashMap::default();
+        for old in examined {
+            let operands = self.terms.operands(old).iter().map(|x| *images.get(x).unwrap_or(x));
+            let rebuilt = self.terms.with_operands(old, &operands.collect::<Vec<_>>());
+            let state = &self.solver.equivalence;
+            let new = match scope.merge(state, old).or_else(|| scope.merge(state, rebuilt)) {
+                Some(merge) => merge.to,
+                None => self.examine(scope, &mut classes, rebuilt, pass).unwrap_or(rebuilt),
+            };
+            if scope.merge(&self.solver.equivalence, new).is_none() {
+                self.enrol(&mut classes, new);
+            }
+            if new != old {
+                images.insert(old, new);
+            }
+        }
+        self.spend(0)
+    }
+
+    /// The terms that stay as they are, and then those that may be replaced, operands first.
+    fn order(&mut self, scope: &Scope, goal: Term, pass: Pass) -> (Vec<Term>, Vec<Term>) {
+        let facts: Vec<Term> = scope.facts.iter().map(|fact| fact.formula).collect();
+        let sides = self.sides(goal);
+        let (kept, roots) = match pass {
+            Pass::Across if sides.is_empty() => (facts, vec![goal]),
+            Pass::Across => (sides.iter().map(|[older, _]| *older).collect(), vec![goal]),
+            Pass::Everywhere => (Vec::new(), [facts, vec![goal]].concat()),
+            _ => (Vec::new(), vec![goal]),
+        };
+        let mut settled = self.terms.subterms(&kept, |_| true);
+        let known: FxHashSet<Term> = settled.iter().copied().collect();
+        let mut examined = self.terms.subterms(&roots, |term| !known.contains(&term));
+        let state = &self.solver.equivalence;
+        settled.retain(|term| self.terms.is_closed(*term) && scope.merge(state, *term).is_none());
+        examined.retain(|term| self.terms.is_closed(*term));
+        (settled, examined)
+    }
+
+    /// The pairs of terms that a goal says are equal, the older first.
+    pub(super) fn sides(&mut self, goal: Term) -> Vec<[Term; 2]> {
+        let operands = self.terms.operands(goal).to_vec();
+        let pairs = match (self.terms.op(goal), &operands[..]) {
+            (Op::And | Op::Or, _) => {
+                return operands.into_iter().flat_map(|each| self.sides(each)).collect();
+            }
+            (Op::Equal, &[a, b]) if self.terms.width(a) > 0 => self.terms.aligned_pieces(a, b),
+            (Op::Equal, &[a, b]) | (Op::Xor, &[a, b, Term::TRUE]) => vec![(a, b)],
+            (Op::Xor, &[a, b]) if b != Term::TRUE => vec![(a, b)],
+            _ => Vec::new(),
+        };
+        let age = |term: Term| self.unsliced(term).0;
+        pairs.into_iter().map(|(a, b)| if age(a) < age(b) { [a, b] } else { [b, a] }).collect()
+    }
+
+    /// Merges a term with one that has been met, if it can.
+    fn examine(
+        &mut self,
+        scope: &mut Scope,
+        classes: &mut Classes,
+        term: Term,
+        pass: Pass,
+    ) -> Option<Term> {
+        if classes.members.contains(&term) || self.terms.operands(term).is_empty() {
+            return None;
+        }
+        let tries = if pass == Pass::Across { 3 } else { 4 };
+        for candidate in self.candidates(classes, term).into_iter().take(tries) {
+            if scope.merge(&self.solver.equivalence, candidate).is_none()
+                && let Some(equality) =
+                    self.prove_pair(scope, &classes.simulation, [term, candidate], pass)
+            {
+                self.add_merge(scope, term, candidate, equality);
+                return Some(candidate);
+            }
+        }
+        None
+    }
+}
