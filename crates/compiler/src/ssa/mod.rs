@@ -5,9 +5,15 @@
 //! source of that edge. A definition dominates its uses, so it also comes before them.
 
 mod constant;
+mod dominators;
+mod fold;
 mod op;
+mod text;
+mod validate;
 
 pub use constant::*;
+pub use dominators::Dominators;
+pub use fold::fold;
 pub use op::*;
 
 use cycloid_hints::Name;
@@ -88,6 +94,8 @@ pub struct Routine {
     pub slots: Vec<Slot>,
     /// The values of `#[reg]` variables, with the declaration to blame if one is spilled.
     pub in_registers: Vec<(Value, Span)>,
+    /// For each parameter that points to something of a fixed size, its position and that size.
+    pub fixed_sizes: Vec<(usize, u64)>,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -231,6 +239,15 @@ impl Routine {
             Some(Terminator::Return(results)) => results,
             _ => &[],
         }
+    }
+
+    /// Whether these bytes behind a parameter can be read on every path.
+    pub fn is_readable(&self, address: &Address, bytes: u32) -> bool {
+        let end = u64::try_from(address.displacement).map(|start| start + u64::from(bytes));
+        self.fixed_sizes.iter().any(|(position, size)| {
+            let base = Base::Pointer(self.parameters()[*position]);
+            address.base == base && address.index.is_none() && end.is_ok_and(|end| end <= *size)
+        })
     }
 
     /// The first and last block of each loop, inner loops first.

@@ -136,6 +136,14 @@ impl BinaryOp {
 }
 
 impl Address {
+    pub fn new(base: Base, region: Region) -> Self {
+        Self { base, index: None, scale: 1, displacement: 0, region }
+    }
+
+    pub fn plus(self, bytes: u32) -> Self {
+        Self { displacement: self.displacement + bytes as i32, ..self }
+    }
+
     /// How far `other` lies beyond this address, if that is a constant.
     pub fn distance_to(&self, other: &Address) -> Option<i64> {
         let comparable = (self.base, self.index) == (other.base, other.index)

@@ -1,0 +1,47 @@
+//! How a function that is compiled once takes its parameters and gives its result.
+
+use crate::builder::Builder;
+use crate::ssa::{Convention, Type};
+use cycloid_ir as ir;
+
+pub(super) enum Passing {
+    /// Each register's position in the value, and its type.
+    Registers(Vec<(u32, Type)>),
+    /// A pointer to what a reference means, or to a value in the caller's scratch space.
+    Pointer,
+}
+
+/// A result's pointer comes after the parameters.
+pub(super) struct Signature {
+    pub parameters: Vec<Passing>,
+    pub result: Passing,
+}
+
+impl Signature {
+    /// None if there are too many parameters for the registers.
+    pub fn of(function: &ir::Function, builder: &Builder) -> Option<Self> {
+        let in_registers = |variable: &ir::Variable, most: usize| {
+            let size = variable.ty.size().filter(|size| *size <= 32 * most as u64);
+            match size.filter(|_| !variable.role.is_reference()) {
+                Some(size) => match builder.layout(&variable.ty, 0..size as u32 * 8) {
+                    layout if layout.len() <= most => Passing::Registers(layout),
+                    _ => Passing::Pointer,
+                },
+                None => Passing::Pointer,
+            }
+        };
+        let result = function.result.map_or(Passing::Registers(Vec::new()), |result| {
+            in_registers(function.variable(result), Convention::MOST_RESULTS)
+        });
+        let needed = function.parameter_count + usize::from(matches!(result, Passing::Pointer));
+        let mut spare = Convention::MOST_PARAMETERS.checked_sub(needed)?;
+        let parameters = function.parameters().iter().map(|parameter| {
+            let passing = in_registers(parameter, Convention::MOST_RESULTS.min(spare + 1));
+            if let Passing::Registers(layout) = &passing {
+                spare -= layout.len().saturating_sub(1);
+            }
+            passing
+        });
+        Some(Self { parameters: parameters.collect(), result })
+    }
+}
