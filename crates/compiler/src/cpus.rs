@@ -20,7 +20,9 @@ pub fn written_for(program: &Program, export: FunctionId) -> Vec<Features> {
     let functions = reachable(program, [export], None);
     let bodies = functions.iter().flat_map(|id| &program.function(*id).bodies);
     let mut unions = BTreeSet::from([BASELINE]);
-    for needs in bodies.flat_map(|body| &body.cpus).filter(|needs| needs.without(FOREIGN) == **needs) {
+    for needs in
+        bodies.flat_map(|body| &body.cpus).filter(|needs| needs.without(FOREIGN) == **needs)
+    {
         unions.extend(unions.clone().into_iter().map(|cpu| cpu.with(*needs).closed()));
     }
     let mut unions = Vec::from_iter(unions);
@@ -49,7 +51,8 @@ pub fn gains_from_modern(routines: &[Routine], index: usize) -> bool {
         for (number, block) in (0..).zip(&routine.blocks) {
             let repeats = loops.iter().any(|(head, last)| (head.0..=last.0).contains(&number));
             for instruction in &block.instructions {
-                let on_vectors = instruction.results.iter().any(|value| routine.ty(*value).is_vector());
+                let on_vectors =
+                    instruction.results.iter().any(|value| routine.ty(*value).is_vector());
                 let gain = match instruction.op {
                     Op::Call { routine, .. } => {
                         pending.extend(seen.insert(routine).then_some(routine.index()));

@@ -1,10 +1,17 @@
 //! Turns Cycloid's core language into machine code.
 
+mod builder;
+mod cpus;
+mod lower;
+mod passes;
+pub mod secrecy;
 pub mod ssa;
 
 use cycloid_hints::Hints;
 use cycloid_ir::{Diagnostic, Features, Program};
-use std::collections::BTreeSet;
+use lower::Unit;
+use ssa::{Export, Module};
+use std::collections::{BTreeMap, BTreeSet};
 
 #[derive(Clone, Debug, Default)]
 pub struct Options {
@@ -31,8 +38,38 @@ pub struct Artifacts {
 }
 
 /// Compiles every export of a program.
-pub fn compile(_program: &Program, _options: &Options) -> Result<Artifacts, Vec<Diagnostic>> {
+pub fn compile(program: &Program, options: &Options) -> Result<Artifacts, Vec<Diagnostic>> {
+    optimised_module(program, options)?;
     Err(vec![Diagnostic::new("code generation is not supported yet")])
 }
 
-pub mod secrecy;
+/// Everything up to the choice of instructions.
+pub fn optimised_module(program: &Program, options: &Options) -> Result<Module, Vec<Diagnostic>> {
+    let mut module = Module::default();
+    let mut units = BTreeMap::new();
+    for (index, (name, function)) in program.exports.iter().enumerate() {
+        let (symbol, plain) = (format!("{}{name}", options.prefix), options.plain.contains(&index));
+        let mut cpus = match options.cpus {
+            Cpus::All => cpus::written_for(program, *function),
+            Cpus::Exactly(cpu) => vec![cpu.with(cpus::BASELINE).closed()],
+        };
+        let mut variants = Vec::new();
+        while let Some(&cpu) = cpus.get(variants.len()) {
+            let unit = units.entry((cpu, plain)).or_insert_with(|| Unit::new(program, cpu, plain));
+            let first_new = module.routines.len();
+            let variant = unit.export(&mut module, *function, symbol.clone())?;
+            module.routines[first_new..].iter_mut().for_each(passes::optimise);
+            let is_alone = options.cpus == Cpus::All && cpus.len() == 1 && !plain;
+            if is_alone && cpus::gains_from_modern(&module.routines, variant.routine.index()) {
+                cpus.push(cpus::MODERN);
+            }
+            if cpus.len() > 1 {
+                let suffix = cpu.to_string().replace(',', "_");
+                module.routines[variant.routine.index()].symbol = format!("{symbol}__{suffix}");
+            }
+            variants.push(variant);
+        }
+        module.exports.push(Export { index, function: *function, symbol, variants });
+    }
+    Ok(module)
+}

@@ -185,7 +185,8 @@ impl Bits {
     /// The width of a word of which these, at most 256 bits, are copies.
     pub fn period(&self) -> Option<u32> {
         let width = self.width();
-        let repeats = |lane: &u32| self.slice(0, width - lane).same_as(&self.slice(*lane, width - lane));
+        let repeats =
+            |lane: &u32| self.slice(0, width - lane).same_as(&self.slice(*lane, width - lane));
         [8, 16, 32, 64].into_iter().filter(|lane| *lane < width).find(repeats)
     }
 }

@@ -53,7 +53,17 @@ impl Builder {
     pub fn new(symbol: String, convention: Convention, cpu: Features, plain: bool) -> Self {
         let (blocks, values, slots, in_registers, fixed_sizes) = Default::default();
         Self {
-            routine: Routine { symbol, convention, cpu, plain, blocks, values, slots, in_registers, fixed_sizes },
+            routine: Routine {
+                symbol,
+                convention,
+                cpu,
+                plain,
+                blocks,
+                values,
+                slots,
+                in_registers,
+                fixed_sizes,
+            },
             in_order: false,
             current: BlockId(0),
             dominators: Dominators::default(),

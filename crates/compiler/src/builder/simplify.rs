@@ -11,16 +11,19 @@ impl Builder {
         Some(smallvec![match *op {
             Op::Binary { op, lane, left, right } => self.simplify_binary(op, lane, left, right)?,
             Op::Shift { op, lane, of, count } => self.simplify_shift(op, lane, of, count)?,
-            Op::Compare { op: CompareOp::Equal, left, right } => self.simplify_equal(left, right)?,
+            Op::Compare { op: CompareOp::Equal, left, right } =>
+                self.simplify_equal(left, right)?,
             Op::Select { condition, then, otherwise } => {
                 self.simplify_select(condition, then, otherwise)?
             }
             Op::Carry { subtract, left, right, carry } => {
                 return self.simplify_carry(subtract, left, right, carry).map(Values::from);
             }
-            Op::WideProduct(left, right) => return self.simplify_product(left, right).map(Values::from),
+            Op::WideProduct(left, right) =>
+                return self.simplify_product(left, right).map(Values::from),
             Op::Concat { low, high } => match (self.op_of(low)?, self.op_of(high)?) {
-                (&Op::Half { of, high: false }, other) if *other == Op::Half { of, high: true } => of,
+                (&Op::Half { of, high: false }, other) if *other == Op::Half { of, high: true } =>
+                    of,
                 _ => return None,
             },
             Op::Load(_) | Op::Named { .. } => return None,
@@ -46,7 +49,9 @@ impl Builder {
             {
                 word
             }
-            (&Op::Half { high: upper, .. }, &Op::Concat { low, high }) => [low, high][usize::from(upper)],
+            (&Op::Half { high: upper, .. }, &Op::Concat { low, high }) => {
+                [low, high][usize::from(upper)]
+            }
             _ => return None,
         })
     }
@@ -55,7 +60,13 @@ impl Builder {
         self.routine.constant(value).is_some()
     }
 
-    fn simplify_binary(&mut self, op: BinaryOp, lane: u32, left: Value, right: Value) -> Option<Value> {
+    fn simplify_binary(
+        &mut self,
+        op: BinaryOp,
+        lane: u32,
+        left: Value,
+        right: Value,
+    ) -> Option<Value> {
         let ty = self.ty(left);
         if op.commutes() && self.is_constant(left) {
             return Some(self.lanewise(op, lane, right, left));
@@ -79,7 +90,9 @@ impl Builder {
             And if ones => left,
             Or if ones => right,
             Xor if ones => self.not(left),
-            Mul if first.is_power_of_two() => self.shift_by(ShiftOp::Left, lane, left, first.ilog2()),
+            Mul if first.is_power_of_two() => {
+                self.shift_by(ShiftOp::Left, lane, left, first.ilog2())
+            }
             _ if ty.is_vector() || self.in_order => return None,
             Sub => self.binary_with(Add, left, first.wrapping_neg()),
             Add | And | Or | Xor => self.merge_constants(op, left, right)?,
@@ -108,7 +121,8 @@ impl Builder {
         };
         let lower = self.op_of(lower)?;
         let &Op::Shift { count: back, .. } = lower else { return None };
-        let rotates = *lower == Op::Shift { op: ShiftOp::Right { signed: false }, lane, of, count: back }
+        let rotates = *lower
+            == Op::Shift { op: ShiftOp::Right { signed: false }, lane, of, count: back }
             && self.known(count)? + self.known(back)? == u64::from(lane);
         rotates.then(|| self.shift(ShiftOp::RotateLeft, lane, of, count))
     }
@@ -151,7 +165,12 @@ impl Builder {
         }
     }
 
-    fn simplify_select(&mut self, condition: Value, then: Value, otherwise: Value) -> Option<Value> {
+    fn simplify_select(
+        &mut self,
+        condition: Value,
+        then: Value,
+        otherwise: Value,
+    ) -> Option<Value> {
         if let Some(holds) = self.known(condition) {
             return Some(if holds == 1 { then } else { otherwise });
         }
@@ -191,7 +210,13 @@ impl Builder {
         self.binary(Or, first, second)
     }
 
-    fn simplify_carry(&mut self, subtract: bool, left: Value, right: Value, carry: Value) -> Option<[Value; 2]> {
+    fn simplify_carry(
+        &mut self,
+        subtract: bool,
+        left: Value,
+        right: Value,
+        carry: Value,
+    ) -> Option<[Value; 2]> {
         match (self.known(left), self.known(right), self.known(carry)) {
             (_, Some(0), Some(0)) => Some([left, carry]),
             _ if subtract => None,

@@ -40,11 +40,17 @@ impl Lowering<'_, '_> {
         Ok(())
     }
 
-    fn inline_or_call(&mut self, id: StmtId, context: ContextId, arguments: &[Argument]) -> Step<Bits> {
+    fn inline_or_call(
+        &mut self,
+        id: StmtId,
+        context: ContextId,
+        arguments: &[Argument],
+    ) -> Step<Bits> {
         let function = self.unit.contexts[context].function;
         let callee = self.unit.program.function(function);
         let sites = self.unit.call_sites.get(&function).copied().unwrap_or(1);
-        let worth_asking = callee.inline == ir::Inline::Never || (callee.inline == ir::Inline::Free && sites > 1);
+        let worth_asking =
+            callee.inline == ir::Inline::Never || (callee.inline == ir::Inline::Free && sites > 1);
         let signature = worth_asking.then(|| Signature::of(callee, &self.builder)).flatten();
         let Some(signature) = signature.filter(|_| !self.is_predicated(callee, arguments)) else {
             return self.inline(id, context, arguments);
@@ -65,17 +71,27 @@ impl Lowering<'_, '_> {
     /// Whether the callee's stores would need the caller's secret conditions.
     fn is_predicated(&mut self, callee: &ir::Function, arguments: &[Argument]) -> bool {
         callee.parameters().iter().zip(arguments).any(|(parameter, argument)| match argument {
-            Argument::Reference(Reference { root: Root::Cell(cell), .. }) if parameter.role.is_mutable() => {
+            Argument::Reference(Reference { root: Root::Cell(cell), .. })
+                if parameter.role.is_mutable() =>
+            {
                 self.cells[cell.0].arms < self.arms.len() || self.predicate(*cell).is_some()
             }
             _ => false,
         })
     }
 
-    fn is_better_called(&self, callee: &ir::Function, arguments: &[Argument], size: usize, sites: usize) -> bool {
+    fn is_better_called(
+        &self,
+        callee: &ir::Function,
+        arguments: &[Argument],
+        size: usize,
+        sites: usize,
+    ) -> bool {
         let folds = callee.parameters().iter().zip(arguments).any(|(parameter, argument)| {
             let Argument::Value(bits) = argument else { return false };
-            matches!(parameter.ty.bare(), ir::Type::Usize) && parameter.role == ir::Role::Value && bits.is_constant()
+            matches!(parameter.ty.bare(), ir::Type::Usize)
+                && parameter.role == ir::Role::Value
+                && bits.is_constant()
         });
         let passed = callee.parameters().iter().chain(callee.result.map(|id| callee.variable(id)));
         let words: u64 = passed.map(|variable| variable.ty.size().unwrap_or(0).min(256) / 8).sum();
@@ -88,7 +104,14 @@ impl Lowering<'_, '_> {
         let alive = self.new_cell(function, ir::ALIVE, None);
         self.state[alive.0] = Rc::new(Bits::constant(&[1], 8));
         let bindings = vec![None; self.unit.program.function(function).variables.len()];
-        self.frames.push(Frame { context, function, bindings, alive, result: None, arms: self.arms.len() });
+        self.frames.push(Frame {
+            context,
+            function,
+            bindings,
+            alive,
+            result: None,
+            arms: self.arms.len(),
+        });
     }
 
     /// Runs the body of the function just entered, whose parameters are bound, and gives its result.
@@ -100,7 +123,9 @@ impl Lowering<'_, '_> {
         self.frames[depth].result = result;
         self.with_target(Label::Return, |this| this.block(body))?;
         Ok(result.map_or(Bits::default(), |cell| match self.cells[cell.0].home {
-            Some(home) => Bits::memory(home, self.cells[cell.0].variable.ty.size().unwrap_or(0) as u32 * 8),
+            Some(home) => {
+                Bits::memory(home, self.cells[cell.0].variable.ty.size().unwrap_or(0) as u32 * 8)
+            }
             None => (*self.state[cell.0]).clone(),
         }))
     }
@@ -125,10 +150,17 @@ impl Lowering<'_, '_> {
         })
     }
 
-    fn call_routine(&mut self, id: StmtId, context: ContextId, signature: &Signature, arguments: &[Argument]) -> Bits {
+    fn call_routine(
+        &mut self,
+        id: StmtId,
+        context: ContextId,
+        signature: &Signature,
+        arguments: &[Argument],
+    ) -> Bits {
         let callee = self.unit.program.function(self.unit.contexts[context].function);
         let mut values = Vec::new();
-        for (number, (argument, passing)) in arguments.iter().zip(&signature.parameters).enumerate() {
+        for (number, (argument, passing)) in arguments.iter().zip(&signature.parameters).enumerate()
+        {
             match (argument, passing) {
                 (Argument::Value(bits), Passing::Registers(layout)) => {
                     values.extend(self.builder.gather_all(bits, layout));

@@ -49,7 +49,10 @@ pub(super) fn power_below(bits: u32) -> u32 {
 }
 
 /// Each register's position and type, given the type that suits each position and the bits left.
-pub(super) fn divide(range: Range<u32>, mut choose: impl FnMut(u32, u32) -> Type) -> Vec<(u32, Type)> {
+pub(super) fn divide(
+    range: Range<u32>,
+    mut choose: impl FnMut(u32, u32) -> Type,
+) -> Vec<(u32, Type)> {
     let (mut chunks, mut at) = (Vec::new(), range.start);
     while at < range.end {
         let ty = choose(at, range.end - at);
@@ -66,7 +69,12 @@ impl Builder {
     }
 
     /// As `layout`, but keeping whole the vectors of `sample`, and the words of its runs of bytes.
-    pub(super) fn layout_like(&self, ty: &ir::Type, range: Range<u32>, sample: &Bits) -> Vec<(u32, Type)> {
+    pub(super) fn layout_like(
+        &self,
+        ty: &ir::Type,
+        range: Range<u32>,
+        sample: &Bits,
+    ) -> Vec<(u32, Type)> {
         divide(range, |at, left| {
             let grain = Grain::at(ty, at);
             let rest = sample.slice(at, left.min(256));
@@ -95,8 +103,10 @@ impl Builder {
         let room = self.widest(left).bits();
         let windows = |bits: u32| operands.iter().map(move |operand| operand.slice(at, bits));
         for bits in [256, 128].into_iter().filter(|bits| *bits <= room) {
-            let free = |window: Bits| self.first_word(&window).is_none() || window.period().is_some();
-            let narrow = |window: Bits| bits == 256 && self.vectors(&window).any(|width| width < bits);
+            let free =
+                |window: Bits| self.first_word(&window).is_none() || window.period().is_some();
+            let narrow =
+                |window: Bits| bits == 256 && self.vectors(&window).any(|width| width < bits);
             if grain.least >= bits
                 || windows(bits).any(|window| self.is_in_vectors(&window, bits))
                 || (grain.most >= bits && windows(bits).all(free) && !windows(bits).any(narrow))
@@ -114,7 +124,8 @@ impl Builder {
 
     /// The position and width of the first piece that comes from a word or truth value.
     fn first_word(&self, bits: &Bits) -> Option<(u32, u32)> {
-        let is_word = |piece: &Piece| matches!(piece.source, Source::Value(v) if !self.ty(v).is_vector());
+        let is_word =
+            |piece: &Piece| matches!(piece.source, Source::Value(v) if !self.ty(v).is_vector());
         bits.pieces().find(|(_, piece)| is_word(piece)).map(|(start, piece)| (start, piece.bits))
     }
 
@@ -168,7 +179,11 @@ impl Builder {
     }
 
     /// `bits` with these values at these positions, which rise.
-    pub(super) fn overlay(&self, bits: &Bits, values: impl IntoIterator<Item = (u32, Value)>) -> Bits {
+    pub(super) fn overlay(
+        &self,
+        bits: &Bits,
+        values: impl IntoIterator<Item = (u32, Value)>,
+    ) -> Bits {
         let mut result = Bits::default();
         for (at, value) in values {
             result.append_slice(bits, result.width(), at - result.width());

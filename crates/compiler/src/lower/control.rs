@@ -31,7 +31,11 @@ impl Lowering<'_, '_> {
     }
 
     /// Runs `lower`, which may jump to `label`, and goes on from all that gets there.
-    pub(super) fn with_target(&mut self, label: Label, lower: impl FnOnce(&mut Self) -> Step) -> Step {
+    pub(super) fn with_target(
+        &mut self,
+        label: Label,
+        lower: impl FnOnce(&mut Self) -> Step,
+    ) -> Step {
         self.targets.push(Target { label, cells: self.cells.len(), arrivals: Vec::new() });
         lower(self)?;
         if self.reachable && self.targets.last().is_some_and(|target| !target.arrivals.is_empty()) {
@@ -87,7 +91,8 @@ impl Lowering<'_, '_> {
         let last = self.builder.current();
         self.state.clone_from(&first.state);
         self.reachable = true;
-        if first.from == last && matches!(self.builder.block(last).terminator, Terminator::Jump(_)) {
+        if first.from == last && matches!(self.builder.block(last).terminator, Terminator::Jump(_))
+        {
             return;
         }
         let differences = self.differences(&arrivals);
@@ -95,7 +100,9 @@ impl Lowering<'_, '_> {
         let mut origins = vec![0; differences.len()];
         for Arrival { from, state } in &arrivals {
             self.builder.move_to(*from);
-            let gather = |(cell, at, ty): &(CellId, u32, Type)| self.builder.gather_at(&state[cell.0], *at, *ty);
+            let gather = |(cell, at, ty): &(CellId, u32, Type)| {
+                self.builder.gather_at(&state[cell.0], *at, *ty)
+            };
             let arguments: Vec<Value> = differences.iter().map(gather).collect();
             for (origins, argument) in origins.iter_mut().zip(&arguments) {
                 *origins |= self.builder.origins(*argument);
@@ -106,8 +113,12 @@ impl Lowering<'_, '_> {
         }
         self.builder.start_block(&arrivals.iter().map(|arrival| arrival.from).collect::<Vec<_>>());
         // Which edge was taken matters too, and may depend on anything.
-        let origins = origins.into_iter().map(|origins| if origins == 0 { UNKNOWN } else { origins });
-        let parameters = differences.iter().zip(origins).map(|(part, origins)| self.builder.parameter(part.2, origins));
+        let origins =
+            origins.into_iter().map(|origins| if origins == 0 { UNKNOWN } else { origins });
+        let parameters = differences
+            .iter()
+            .zip(origins)
+            .map(|(part, origins)| self.builder.parameter(part.2, origins));
         let parameters: Vec<Value> = parameters.collect();
         self.assign(&differences, &parameters);
     }
@@ -116,7 +127,8 @@ impl Lowering<'_, '_> {
         let mut differences = Vec::new();
         for (index, first) in arrivals[0].state.iter().enumerate() {
             if arrivals.iter().any(|other| !Rc::ptr_eq(first, &other.state[index])) {
-                let versions: Vec<&Bits> = arrivals.iter().map(|other| &*other.state[index]).collect();
+                let versions: Vec<&Bits> =
+                    arrivals.iter().map(|other| &*other.state[index]).collect();
                 let chunks = self.builder.differences(&self.cells[index].variable.ty, &versions);
                 differences.extend(chunks.into_iter().map(|(at, ty)| (CellId(index), at, ty)));
             }
@@ -126,7 +138,8 @@ impl Lowering<'_, '_> {
 
     /// Puts values in parts of cells, which come in order.
     pub(super) fn assign(&mut self, parts: &[(CellId, u32, Type)], values: &[Value]) {
-        let all: Vec<_> = parts.iter().zip(values).map(|(part, value)| (part.0, part.1, *value)).collect();
+        let all: Vec<_> =
+            parts.iter().zip(values).map(|(part, value)| (part.0, part.1, *value)).collect();
         for group in all.chunk_by(|a, b| a.0 == b.0) {
             let cell = group[0].0;
             group.iter().for_each(|(_, _, value)| self.pin(cell, *value));
@@ -135,7 +148,12 @@ impl Lowering<'_, '_> {
         }
     }
 
-    pub(super) fn public_if(&mut self, condition: Value, then: &[ir::Stmt], otherwise: &[ir::Stmt]) -> Step {
+    pub(super) fn public_if(
+        &mut self,
+        condition: Value,
+        then: &[ir::Stmt],
+        otherwise: &[ir::Stmt],
+    ) -> Step {
         self.wish(condition);
         self.with_target(Label::EndIf, |this| {
             let (from, state) = (this.branch(condition), this.state.clone());
@@ -160,7 +178,12 @@ impl Lowering<'_, '_> {
         })
     }
 
-    pub(super) fn flat_if(&mut self, condition: Value, then: &[ir::Stmt], otherwise: &[ir::Stmt]) -> Step {
+    pub(super) fn flat_if(
+        &mut self,
+        condition: Value,
+        then: &[ir::Stmt],
+        otherwise: &[ir::Stmt],
+    ) -> Step {
         let before = self.state.clone();
         self.flat_arm(condition, then)?;
         let after_then = std::mem::replace(&mut self.state, before);

@@ -5,7 +5,13 @@ use crate::ssa::{BinaryOp, Type, Value, low_bits};
 
 impl Builder {
     /// `op` is `Div` or `Rem`.
-    pub(super) fn divide(&mut self, op: BinaryOp, signed: bool, left: Value, right: Value) -> Value {
+    pub(super) fn divide(
+        &mut self,
+        op: BinaryOp,
+        signed: bool,
+        left: Value,
+        right: Value,
+    ) -> Value {
         if !signed {
             return self.divide_unsigned(op, left, right);
         }
@@ -51,7 +57,8 @@ impl Builder {
         let ty = self.ty(dividend);
         let word = self.resize(dividend, Type::Word(64));
         let exact = |shift| Some((reciprocal(divisor, ty.bits(), shift)?, shift));
-        let short = (ty.bits()..64).filter_map(exact).find(|(factor, _)| factor >> (64 - ty.bits()) == 0);
+        let short =
+            (ty.bits()..64).filter_map(exact).find(|(factor, _)| factor >> (64 - ty.bits()) == 0);
         let quotient = if let Some((factor, shift)) = short {
             let product = self.binary_with(BinaryOp::Mul, word, factor);
             self.shift_right(product, shift)

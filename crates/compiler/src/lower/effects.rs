@@ -67,7 +67,8 @@ pub(super) fn writes<'a>(program: &Program, stmt: &'a Stmt) -> Writes<'a> {
         StmtKind::Call(call) => {
             let parameters = program.function(call.callee).parameters();
             for (argument, parameter) in call.arguments.iter().zip(parameters) {
-                if let (Argument::Reference(place), true) = (argument, parameter.role.is_mutable()) {
+                if let (Argument::Reference(place), true) = (argument, parameter.role.is_mutable())
+                {
                     writes.places.push(place);
                 }
             }

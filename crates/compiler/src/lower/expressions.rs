@@ -32,9 +32,9 @@ impl Lowering<'_, '_> {
                 self.read(reference, width.next_multiple_of(8)).slice(0, width)
             }
             ExprKind::Slice { of, low } => self.bits(of)?.slice(*low, width),
-            ExprKind::Join(parts) => {
-                parts.iter().try_fold(Bits::default(), |all, part| Ok(all.then(&self.bits(part)?)))?
-            }
+            ExprKind::Join(parts) => parts
+                .iter()
+                .try_fold(Bits::default(), |all, part| Ok(all.then(&self.bits(part)?)))?,
             ExprKind::Repeat(of) => {
                 let of = self.bits(of)?;
                 self.builder.loaded(&of).repeated(width)
@@ -45,7 +45,9 @@ impl Lowering<'_, '_> {
                 self.builder.sign_extend(&of, width)
             }
             ExprKind::Shuffle { lane, of, pattern } => self.shuffle(*lane, of, pattern)?,
-            ExprKind::Instruction { named, operands } => self.named(expr, Named(named.clone()), operands)?,
+            ExprKind::Instruction { named, operands } => {
+                self.named(expr, Named(named.clone()), operands)?
+            }
             ExprKind::Wrap(of) => {
                 literal(&ir::interp::evaluate(of).ok_or_else(|| only_for_proofs(of.span))?, width)
             }
@@ -59,8 +61,12 @@ impl Lowering<'_, '_> {
         let grain = self.grain(expr);
         let builder = &mut self.builder;
         Ok(match (&expr.kind, &operands[..]) {
-            (ExprKind::Not(_), [of]) => builder.map_chunks([of], grain, |builder, [of]| builder.not(of)),
-            (&ExprKind::Binary { op, lane, .. }, [left, right]) => self.binary(op, lane, [left, right], grain),
+            (ExprKind::Not(_), [of]) => {
+                builder.map_chunks([of], grain, |builder, [of]| builder.not(of))
+            }
+            (&ExprKind::Binary { op, lane, .. }, [left, right]) => {
+                self.binary(op, lane, [left, right], grain)
+            }
             (&ExprKind::Shift { op, lane, .. }, [of, count]) => {
                 let count = builder.gather(count);
                 self.wish(count);
@@ -78,7 +84,9 @@ impl Lowering<'_, '_> {
                 let condition = builder.gather(condition);
                 match builder.known(condition) {
                     Some(holds) => (if holds == 1 { then } else { otherwise }).clone(),
-                    None => builder.map_chunks([then, otherwise], grain, |builder, [a, b]| builder.select(condition, a, b)),
+                    None => builder.map_chunks([then, otherwise], grain, |builder, [a, b]| {
+                        builder.select(condition, a, b)
+                    }),
                 }
             }
             (&ExprKind::Carry { subtract, .. }, [left, right, carry]) => {
@@ -102,15 +110,29 @@ impl Lowering<'_, '_> {
             _ if width <= 64 && width.is_power_of_two() => width,
             _ => 8,
         };
-        let most = if self.prefer_vectors { 256 } else if lane == 8 { 64 } else { lane };
+        let most = if self.prefer_vectors {
+            256
+        } else if lane == 8 {
+            64
+        } else {
+            lane
+        };
         Grain { least: lane, most }
     }
 
-    fn binary(&mut self, op: ir::BinaryOp, lane: u32, [left, right]: [&Bits; 2], grain: Grain) -> Bits {
+    fn binary(
+        &mut self,
+        op: ir::BinaryOp,
+        lane: u32,
+        [left, right]: [&Bits; 2],
+        grain: Grain,
+    ) -> Bits {
         use ir::BinaryOp::{And, Div, Or, Rem, Xor};
         match op {
             And | Or | Xor => {
-                let apply = |builder: &mut Builder, [a, b]: [Value; 2]| builder.binary(lanes::plain_op(op), a, b);
+                let apply = |builder: &mut Builder, [a, b]: [Value; 2]| {
+                    builder.binary(lanes::plain_op(op), a, b)
+                };
                 self.builder.map_chunks([left, right], grain, apply)
             }
             Div { signed } | Rem { signed } => {
@@ -138,9 +160,17 @@ impl Lowering<'_, '_> {
         let lacking = named.0.needs.without(self.unit.cpu);
         if lacking != ir::Features::NONE {
             let (mnemonic, cpu) = (&named.0.mnemonic, self.unit.cpu);
-            return Err(Diagnostic::new(format!("`{mnemonic}` cannot be compiled for the CPU `{cpu}`"))
-                .label(expr.span, format!("it needs `{}`", if lacking.names().is_empty() { "arm".into() } else { lacking.to_string() }))
-                .help("put it in a `variant` for those features, or name them with `--cpu`"));
+            return Err(Diagnostic::new(format!(
+                "`{mnemonic}` cannot be compiled for the CPU `{cpu}`"
+            ))
+            .label(
+                expr.span,
+                format!(
+                    "it needs `{}`",
+                    if lacking.names().is_empty() { "arm".into() } else { lacking.to_string() }
+                ),
+            )
+            .help("put it in a `variant` for those features, or name them with `--cpu`"));
         }
         let operands = operands.iter().map(|operand| self.value(operand)).collect::<Step<_>>()?;
         let result = self.builder.emit(Op::Named { named, operands }, Type::of_bits(expr.bits()));

@@ -51,7 +51,9 @@ impl Lowering<'_, '_> {
         let start = self.checkpoint();
         let (copies, expected) = match repeat.unroll {
             ir::Unroll::Free => (1, self.unrolled.get(&stmt.id).copied()),
-            ir::Unroll::By(copies) => (copies.max(1), Some(Budget { trips: copies, size: usize::MAX })),
+            ir::Unroll::By(copies) => {
+                (copies.max(1), Some(Budget { trips: copies, size: usize::MAX }))
+            }
             ir::Unroll::Fully => (1, Some(Budget::ASKED_FOR)),
         };
         if self.try_unroll(stmt, repeat, first, expected, &start)? {
@@ -64,7 +66,8 @@ impl Lowering<'_, '_> {
                 .help("`#[unroll(4)]` puts four copies of the body in a loop"));
         }
         let mut survey = self.cut(stmt, repeat, first, copies)?;
-        let budget = self.budget(&survey, start.wishes).filter(|_| repeat.unroll == ir::Unroll::Free);
+        let budget =
+            self.budget(&survey, start.wishes).filter(|_| repeat.unroll == ir::Unroll::Free);
         if budget.is_some() || survey.misfit {
             self.undo(&start, stmt.id);
             if self.try_unroll(stmt, repeat, first, budget, &start)? {
@@ -86,20 +89,23 @@ impl Lowering<'_, '_> {
 
     fn budget(&self, survey: &Survey, first_wish: usize) -> Option<Budget> {
         let (trips, own) = (survey.trips?, self.own_origin());
-        let wishes = self.wishes[first_wish..].iter().filter(|wish| wish.origins & (own | UNKNOWN) == own);
+        let wishes =
+            self.wishes[first_wish..].iter().filter(|wish| wish.origins & (own | UNKNOWN) == own);
         let granted = wishes.map(|wish| match wish.otherwise_in_memory {
             Some(_) => Budget::TO_INDEX,
             None => Budget::TO_FOLD,
         });
         let mut budgets = [Budget::ANY_LOOP, Budget::FEW_TRIPS].into_iter().chain(granted);
         let size = 2 * trips as usize * survey.size + Budget::ANY_LOOP.size;
-        (trips == 1 || budgets.any(|budget| budget.allows(trips, survey.size))).then_some(Budget { trips, size })
+        (trips == 1 || budgets.any(|budget| budget.allows(trips, survey.size)))
+            .then_some(Budget { trips, size })
     }
 
     fn test(&mut self, condition: &ir::Computed) -> Step<Value> {
         let cells = self.cells.len();
         self.statements(&condition.setup)?;
-        let holds = if self.reachable { self.value(&condition.value)? } else { self.builder.truth(false) };
+        let holds =
+            if self.reachable { self.value(&condition.value)? } else { self.builder.truth(false) };
         self.drop_cells(cells);
         Ok(holds)
     }
@@ -144,7 +150,13 @@ impl Lowering<'_, '_> {
         Ok(finished)
     }
 
-    fn cut(&mut self, stmt: &ir::Stmt, repeat: &ir::Loop, first: Value, copies: u32) -> Step<Survey> {
+    fn cut(
+        &mut self,
+        stmt: &ir::Stmt,
+        repeat: &ir::Loop,
+        first: Value,
+        copies: u32,
+    ) -> Step<Survey> {
         self.plan().cut.insert(stmt.id, copies);
         let written = self.written(stmt);
         let parts = self.carriers(stmt.id, &written);
@@ -155,7 +167,9 @@ impl Lowering<'_, '_> {
         self.with_target(exit, |this| {
             this.leave_unless(first, exit);
             let head = this.start_loop(initial.clone(), this.loop_head(stmt.id, &parts));
-            let carry = |value: &Value| this.builder.parameter(this.builder.ty(*value), own | this.builder.origins(*value));
+            let carry = |value: &Value| {
+                this.builder.parameter(this.builder.ty(*value), own | this.builder.origins(*value))
+            };
             let parameters: Vec<Value> = initial.iter().map(carry).collect();
             this.assign(&parts, &parameters);
             let size = this.builder.size();
@@ -173,7 +187,8 @@ impl Lowering<'_, '_> {
             }
             let misfit = this.learn_carriers(stmt.id, &written, &parts);
             let next = this.settle(&parts);
-            let counted = trips::Loop { parameters: &parameters, initial: &initial, next: &next, condition };
+            let counted =
+                trips::Loop { parameters: &parameters, initial: &initial, next: &next, condition };
             let trips = this.builder.known(first).and_then(|_| counted.trips(&this.builder));
             let (size, bound) = (this.builder.size() - size, this.builder.origins(condition));
             survey = Survey { trips, size, bound, misfit };
@@ -205,7 +220,9 @@ impl Lowering<'_, '_> {
 
     /// Gathers parts of cells into whole values, which the cells then hold.
     fn settle(&mut self, parts: &[(CellId, u32, Type)]) -> Vec<Value> {
-        let gather = |(cell, at, ty): &(CellId, u32, Type)| self.builder.gather_at(&self.state[cell.0], *at, *ty);
+        let gather = |(cell, at, ty): &(CellId, u32, Type)| {
+            self.builder.gather_at(&self.state[cell.0], *at, *ty)
+        };
         let values: Vec<Value> = parts.iter().map(gather).collect();
         self.assign(parts, &values);
         values
@@ -214,9 +231,7 @@ impl Lowering<'_, '_> {
     /// In order, and without overlap.
     fn written(&self, stmt: &ir::Stmt) -> Vec<Written> {
         let writes = effects::writes(self.unit.program, stmt);
-        let is_outer = |place: &&&ir::Place| {
-            !matches!(place.root, ir::Root::Variable(id) if writes.declared.contains(&id))
-        };
+        let is_outer = |place: &&&ir::Place| !matches!(place.root, ir::Root::Variable(id) if writes.declared.contains(&id));
         let mut all: Vec<Written> =
             writes.places.iter().filter(is_outer).filter_map(|place| self.extent(place)).collect();
         all.extend(writes.returns.then(|| (self.frame().alive, 0..8)));
@@ -240,10 +255,13 @@ impl Lowering<'_, '_> {
             ir::ExprKind::Literal(offset) => u64::try_from(offset).ok(),
             _ => None,
         };
-        let exact = literal.zip(place.ty.size()).map(|(start, size)| start..start.saturating_add(size));
+        let exact =
+            literal.zip(place.ty.size()).map(|(start, size)| start..start.saturating_add(size));
         let size = u64::from(self.state[cell.0].width() / 8);
         let bytes = match (self.builder.known(offset), exact.or(place.array.clone())) {
-            (Some(base), Some(range)) => base.saturating_add(range.start)..base.saturating_add(range.end),
+            (Some(base), Some(range)) => {
+                base.saturating_add(range.start)..base.saturating_add(range.end)
+            }
             _ => 0..size,
         };
         let bits = bytes.start.min(size) as u32 * 8..bytes.end.min(size) as u32 * 8;
@@ -264,7 +282,9 @@ impl Lowering<'_, '_> {
     fn carriers(&self, id: StmtId, written: &[Written]) -> Vec<(CellId, u32, Type)> {
         let mut parts = Vec::new();
         for part @ (cell, range) in written {
-            let fits = |types: &&Vec<Type>| types.iter().map(|ty| ty.bits()).sum::<u32>() == range.end - range.start;
+            let fits = |types: &&Vec<Type>| {
+                types.iter().map(|ty| ty.bits()).sum::<u32>() == range.end - range.start
+            };
             let learnt = self.carriers.get(&self.carrier_key(id, part)).filter(fits).cloned();
             let mut at = range.start;
             for ty in learnt.unwrap_or_else(|| self.present_layout(part)) {
@@ -276,7 +296,12 @@ impl Lowering<'_, '_> {
     }
 
     /// Notes, the first time only, how an iteration leaves its variables. Says if that is news.
-    fn learn_carriers(&mut self, id: StmtId, written: &[Written], used: &[(CellId, u32, Type)]) -> bool {
+    fn learn_carriers(
+        &mut self,
+        id: StmtId,
+        written: &[Written],
+        used: &[(CellId, u32, Type)],
+    ) -> bool {
         for part in written {
             let (key, layout) = (self.carrier_key(id, part), self.present_layout(part));
             self.carriers.entry(key).or_insert(layout);

@@ -43,9 +43,12 @@ impl Stream {
                 }
                 _ => all.slice(low, bits),
             },
-            Stream::Repeat(window, _) => window.repeated(bits.next_multiple_of(WINDOW)).slice(0, bits),
+            Stream::Repeat(window, _) => {
+                window.repeated(bits.next_multiple_of(WINDOW)).slice(0, bits)
+            }
             Stream::Bitwise(op, left, right) => {
-                let [left, right] = [left, right].map(|side| side.window(builder, low, bits, moved));
+                let [left, right] =
+                    [left, right].map(|side| side.window(builder, low, bits, moved));
                 let apply = |builder: &mut Builder, [a, b]: [Value; 2]| builder.binary(*op, a, b);
                 builder.map_chunks([&left, &right], Grain::ANY, apply)
             }
@@ -77,7 +80,8 @@ impl Stream {
             let in_step = to.distance_to(&from) == Some(i64::from(start / 8))
                 && piece.low == 0
                 && start.is_multiple_of(8);
-            !in_step && to.may_overlap(self.width() / 8, &from, (piece.low + piece.bits).div_ceil(8))
+            !in_step
+                && to.may_overlap(self.width() / 8, &from, (piece.low + piece.bits).div_ceil(8))
         };
         self.leaves().iter().any(|leaf| leaf.pieces().any(spoilt))
     }
@@ -107,7 +111,8 @@ impl Lowering<'_, '_> {
     /// A long constant is better copied from a table than built from instructions.
     fn tabled(&mut self, bits: Bits) -> Bits {
         let width = bits.width();
-        if width < LOOP_FROM || !bits.is_constant() || bits.only_piece().is_some_and(Piece::is_zero) {
+        if width < LOOP_FROM || !bits.is_constant() || bits.only_piece().is_some_and(Piece::is_zero)
+        {
             return bits;
         }
         let windows = (0..width).step_by(WINDOW as usize);
@@ -117,7 +122,12 @@ impl Lowering<'_, '_> {
     }
 
     /// Reads all of `value` before it changes any of it.
-    pub(super) fn write_memory(&mut self, to: Address, mut value: Stream, predicate: Option<Value>) {
+    pub(super) fn write_memory(
+        &mut self,
+        to: Address,
+        mut value: Stream,
+        predicate: Option<Value>,
+    ) {
         let width = value.width();
         if value.is_spoilt_by(to) {
             value = Stream::Bits(if width < LOOP_FROM {
@@ -129,7 +139,8 @@ impl Lowering<'_, '_> {
                 Bits::memory(copy, width)
             });
         }
-        let looped = if width >= LOOP_FROM && value.is_regular() { width - width % STRIDE } else { 0 };
+        let looped =
+            if width >= LOOP_FROM && value.is_regular() { width - width % STRIDE } else { 0 };
         if looped > 0 {
             self.counted_loop(looped / 8, |this, moved| {
                 let to = this.builder.advance(to, moved);

@@ -21,7 +21,7 @@ mod unit;
 mod variables;
 mod wide;
 
-pub use effects::{callees, reachable};
+pub use effects::reachable;
 pub use unit::Unit;
 
 use crate::builder::{Bits, Builder, Mark, Origins};
@@ -41,7 +41,7 @@ type Declaration = (FunctionId, VariableId);
 /// What each cell holds. That of a cell in memory is empty.
 type State = Vec<Rc<Bits>>;
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
 struct CellId(usize);
 
 /// One instance of a variable. Cells form a stack, the oldest lowest.
@@ -144,12 +144,17 @@ impl<'a> Lowering<'a, '_> {
     }
 
     /// Runs `lower` in the scope of a call or an iteration, which is kept only if it says anything.
-    fn in_scope<T>(&mut self, key: (StmtId, u32), lower: impl FnOnce(&mut Self) -> Step<T>) -> Step<T> {
+    fn in_scope<T>(
+        &mut self,
+        key: (StmtId, u32),
+        lower: impl FnOnce(&mut Self) -> Step<T>,
+    ) -> Step<T> {
         let (outer, inner) = (self.scope, self.unit.new_scope());
         self.scope = inner;
         let result = lower(self)?;
         let ir::Scope { flat, predicated, cut, children } = &*self.plan();
-        let silent = flat.is_empty() && predicated.is_empty() && cut.is_empty() && children.is_empty();
+        let silent =
+            flat.is_empty() && predicated.is_empty() && cut.is_empty() && children.is_empty();
         self.scope = outer;
         if silent && !self.named_scopes.contains(&inner) {
             self.unit.scopes.truncate(inner.0 as usize);

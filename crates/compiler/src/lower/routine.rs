@@ -51,7 +51,8 @@ impl<'a, 'u> Lowering<'a, 'u> {
             unrolled: FxHashMap::default(),
             carriers: FxHashMap::default(),
         };
-        let results = if scope == ScopeId(0) { this.export(context)? } else { this.internal(context)? };
+        let results =
+            if scope == ScopeId(0) { this.export(context)? } else { this.internal(context)? };
         this.builder.terminate(Terminator::Return(results));
         let mut routine = this.builder.routine;
         this.homes.iter().for_each(|(slot, name)| routine.slots[slot.index()].holds.push(*name));
@@ -64,7 +65,11 @@ impl<'a, 'u> Lowering<'a, 'u> {
         let function = self.unit.program.function(id);
         let (mut pairs, mut received) = (Vec::new(), Vec::new());
         for parameter in function.parameters() {
-            let types = if parameter.role.is_reference() { vec![Type::POINTER] } else { c_types(parameter)? };
+            let types = if parameter.role.is_reference() {
+                vec![Type::POINTER]
+            } else {
+                c_types(parameter)?
+            };
             pairs.extend((types.len() == 2).then(|| self.builder.routine.parameters().len()));
             received.push(self.receive(types));
         }
@@ -72,9 +77,11 @@ impl<'a, 'u> Lowering<'a, 'u> {
         let references = self.enter_with(context, &received, true)?;
         let result = self.run_to_end()?;
         let types = function.result.map_or(Ok(Vec::new()), |id| c_types(function.variable(id)))?;
-        let results = (0..).zip(types).map(|(index, ty)| self.builder.gather_at(&result, 64 * index, ty));
+        let results =
+            (0..).zip(types).map(|(index, ty)| self.builder.gather_at(&result, 64 * index, ty));
         let results = results.collect();
-        let stores: Vec<_> = references.into_iter().flat_map(|(cell, to)| self.changes(cell, to)).collect();
+        let stores: Vec<_> =
+            references.into_iter().flat_map(|(cell, to)| self.changes(cell, to)).collect();
         stores.into_iter().for_each(|(address, value)| self.builder.store(address, value));
         Ok(results)
     }
@@ -94,35 +101,46 @@ impl<'a, 'u> Lowering<'a, 'u> {
                 }
             });
         }
-        let pointer = matches!(signature.result, Passing::Pointer).then(|| self.builder.parameter(Type::POINTER, UNKNOWN));
+        let pointer = matches!(signature.result, Passing::Pointer)
+            .then(|| self.builder.parameter(Type::POINTER, UNKNOWN));
         self.enter_with(context, &received, false)?;
         let result = self.run_to_end()?;
         if let Passing::Registers(layout) = &signature.result {
             return Ok(self.builder.gather_all(&result, layout));
         }
         if let Some(pointer) = pointer {
-            let to = Address::new(Base::Pointer(pointer), Region::Lent(function.parameter_count as u32));
+            let to =
+                Address::new(Base::Pointer(pointer), Region::Lent(function.parameter_count as u32));
             self.write_memory(to, Stream::Bits(result), None);
         }
         Ok(Vec::new())
     }
 
     fn receive(&mut self, types: impl IntoIterator<Item = Type>) -> Bits {
-        let values: Vec<_> = types.into_iter().map(|ty| self.builder.parameter(ty, UNKNOWN)).collect();
+        let values: Vec<_> =
+            types.into_iter().map(|ty| self.builder.parameter(ty, UNKNOWN)).collect();
         let bits = self.builder.join(&values);
         bits.resized(bits.width().next_multiple_of(8))
     }
 
     /// Starts the routine's own call. Gives the references that it holds in registers.
-    fn enter_with(&mut self, context: ContextId, received: &[Bits], may_hold: bool) -> Step<Vec<(CellId, Address)>> {
+    fn enter_with(
+        &mut self,
+        context: ContextId,
+        received: &[Bits],
+        may_hold: bool,
+    ) -> Step<Vec<(CellId, Address)>> {
         let function_id = self.unit.contexts[context].function;
         let function = self.unit.program.function(function_id);
         let parameters = || (0..).map(VariableId).zip(received).enumerate();
         let (mut cells, mut held) = (vec![None; received.len()], Vec::new());
-        for (index, (id, bits)) in parameters().filter(|(_, (id, _))| function.variable(*id).role.is_reference()) {
+        for (index, (id, bits)) in
+            parameters().filter(|(_, (id, _))| function.variable(*id).role.is_reference())
+        {
             let (pointer, variable) = (self.builder.gather(bits), function.variable(id));
             let address = Address::new(Base::Pointer(pointer), region(function, id));
-            let position = self.builder.routine.parameters().iter().position(|value| *value == pointer);
+            let position =
+                self.builder.routine.parameters().iter().position(|value| *value == pointer);
             self.builder.routine.fixed_sizes.extend(position.zip(variable.ty.size()));
             let alone = !function.in_place.iter().any(|(a, b)| *a == id || *b == id);
             let holds = may_hold && !self.unit.plain && alone && variable.role.is_mutable();
@@ -159,12 +177,14 @@ impl<'a, 'u> Lowering<'a, 'u> {
             return Ok(result);
         }
         let message = format!("`{}` never returns", self.function().name);
-        Err(Diagnostic::new(message).label(self.function().span, "every path through it loops for ever"))
+        Err(Diagnostic::new(message)
+            .label(self.function().span, "every path through it loops for ever"))
     }
 
     /// What must be written back of a reference that was held in registers, and where.
     fn changes(&mut self, cell: CellId, to: Address) -> Vec<(Address, Value)> {
-        let (Cell { function, name, variable, .. }, now) = (&self.cells[cell.0], self.state[cell.0].clone());
+        let (Cell { function, name, variable, .. }, now) =
+            (&self.cells[cell.0], self.state[cell.0].clone());
         if !self.reread.contains(&cell) {
             let otherwise_in_memory = Some((*function, name.variable));
             self.wishes.push(Wish { origins: UNKNOWN, otherwise_in_memory });

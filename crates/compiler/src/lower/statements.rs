@@ -82,7 +82,8 @@ impl Lowering<'_, '_> {
 
     fn store(&mut self, place: &ir::Place, value: &ir::Expr) -> Step {
         let reference = self.resolve(place)?;
-        let in_memory = matches!(reference.root, Root::Cell(cell) if self.cells[cell.0].home.is_some());
+        let in_memory =
+            matches!(reference.root, Root::Cell(cell) if self.cells[cell.0].home.is_some());
         self.prefer_vectors = in_memory || Grain::at(&place.ty, 0).most >= 128;
         let value = if in_memory { self.stream(value)? } else { Stream::Bits(self.bits(value)?) };
         self.write(reference, &place.ty, value);

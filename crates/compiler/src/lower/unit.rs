@@ -14,7 +14,8 @@ pub struct Unit<'a> {
     pub(super) program: &'a Program,
     pub(super) cpu: Features,
     pub(super) plain: bool,
-    pub(super) module: &'a mut Module,
+    /// Borrowed for as long as an export is in hand.
+    module: Module,
     pub(super) contexts: Vec<Context>,
     known_contexts: FxHashMap<Context, ContextId>,
     /// The first belongs to the export in hand, and the rest to every plan that reaches them.
@@ -26,7 +27,7 @@ pub struct Unit<'a> {
 }
 
 impl<'a> Unit<'a> {
-    pub fn new(program: &'a Program, cpu: Features, plain: bool, module: &'a mut Module) -> Self {
+    pub fn new(program: &'a Program, cpu: Features, plain: bool) -> Self {
         let exports = program.exports.iter().map(|(_, function)| *function);
         let mut call_sites = FxHashMap::default();
         for caller in effects::reachable(program, exports, Some(cpu)) {
@@ -38,7 +39,7 @@ impl<'a> Unit<'a> {
             program,
             cpu,
             plain,
-            module,
+            module: Module::default(),
             contexts: Vec::new(),
             known_contexts: FxHashMap::default(),
             scopes: vec![Scope::default()],
@@ -49,7 +50,12 @@ impl<'a> Unit<'a> {
     }
 
     /// Adds an export's routine to the module, after any that it calls.
-    pub fn export(&mut self, function: FunctionId, symbol: String) -> Result<Variant, Vec<Diagnostic>> {
+    pub fn export(
+        &mut self,
+        module: &mut Module,
+        function: FunctionId,
+        symbol: String,
+    ) -> Result<Variant, Vec<Diagnostic>> {
         let secrecy = secrecy::analyse(self.program, function, self.cpu)?;
         let mut ids = Vec::new();
         for mut context in secrecy.contexts {
@@ -59,8 +65,10 @@ impl<'a> Unit<'a> {
                 self.contexts.len() - 1
             }));
         }
-        let routine = self.lower(ids[secrecy.root], ScopeId(0), symbol).map_err(|error| vec![error])?;
-        Ok(Variant { routine, plan: self.plan() })
+        std::mem::swap(module, &mut self.module);
+        let routine = self.lower(ids[secrecy.root], ScopeId(0), symbol);
+        std::mem::swap(module, &mut self.module);
+        Ok(Variant { routine: routine.map_err(|error| vec![error])?, plan: self.plan() })
     }
 
     /// Tries again until every variable is where it can stay and every callee exists.
@@ -83,7 +91,8 @@ impl<'a> Unit<'a> {
         if !self.compiled.contains_key(&context) {
             let scope = self.new_scope();
             let name = &self.program.function(self.contexts[context].function).name;
-            let name: String = name.chars().filter(|c| c.is_ascii_alphanumeric() || *c == '_').collect();
+            let name: String =
+                name.chars().filter(|c| c.is_ascii_alphanumeric() || *c == '_').collect();
             let routine = self.lower(context, scope, name)?;
             // The index keeps the symbol apart from all others.
             let symbol = &mut self.module.routines[routine.index()].symbol;

@@ -30,7 +30,12 @@ pub(super) enum Location<'a> {
 }
 
 impl<'a> Lowering<'a, '_> {
-    pub(super) fn new_cell(&mut self, function: FunctionId, id: VariableId, home: Option<Address>) -> CellId {
+    pub(super) fn new_cell(
+        &mut self,
+        function: FunctionId,
+        id: VariableId,
+        home: Option<Address>,
+    ) -> CellId {
         let definition = self.unit.program.function(function);
         let variable = if id == ir::ALIVE { &*ALIVE } else { definition.variable(id) };
         let name = Name { scope: self.scope, variable: id };
@@ -76,7 +81,8 @@ impl<'a> Lowering<'a, '_> {
         let in_memory = size > 0 && self.belongs_in_memory((function, id));
         if size > LARGEST_VARIABLE {
             let limit = format!("the most is {LARGEST_VARIABLE} bytes");
-            return Err(Diagnostic::new("a variable is too large for the stack").label(variable.span, limit));
+            return Err(Diagnostic::new("a variable is too large for the stack")
+                .label(variable.span, limit));
         }
         if in_memory && variable.placement == ir::Placement::Register {
             let why = "it is too large, indexed at run time, or lent to a call that is not inlined";
@@ -279,10 +285,17 @@ impl<'a> Lowering<'a, '_> {
     }
 
     /// Selects between two values of type `ty`, where they differ.
-    pub(super) fn choose(&mut self, ty: &ir::Type, condition: Value, then: &Bits, otherwise: &Bits) -> Bits {
+    pub(super) fn choose(
+        &mut self,
+        ty: &ir::Type,
+        condition: Value,
+        then: &Bits,
+        otherwise: &Bits,
+    ) -> Bits {
         let mut values = Vec::new();
         for (at, chunk) in self.builder.differences(ty, &[then, otherwise]) {
-            let [then, otherwise] = [then, otherwise].map(|arm| self.builder.gather_at(arm, at, chunk));
+            let [then, otherwise] =
+                [then, otherwise].map(|arm| self.builder.gather_at(arm, at, chunk));
             values.push((at, self.builder.select(condition, then, otherwise)));
         }
         self.builder.overlay(then, values)

@@ -27,7 +27,9 @@ pub fn run(routine: &mut Routine) {
         });
     }
     let values = &routine.values;
-    routine.in_registers.retain(|(value, _)| live[value.index()] && values[value.index()].constant.is_none());
+    routine
+        .in_registers
+        .retain(|(value, _)| live[value.index()] && values[value.index()].constant.is_none());
     empty_unused_slots(routine);
 }
 

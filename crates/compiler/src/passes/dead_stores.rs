@@ -29,7 +29,8 @@ pub fn run(routine: &mut Routine) {
             if later.like.distance_to(&address).is_none() {
                 *later = fresh();
             }
-            let bytes = address.displacement..address.plus(values[value.index()].ty.bytes()).displacement;
+            let bytes =
+                address.displacement..address.plus(values[value.index()].ty.bytes()).displacement;
             if matches!(instruction.op, Op::Load(_)) {
                 bytes.for_each(|byte| _ = later.bytes.remove(&byte));
                 return true;

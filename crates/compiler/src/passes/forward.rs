@@ -27,7 +27,9 @@ struct Held {
 
 pub fn run(routine: &mut Routine) {
     let mut builder = Builder::new(String::new(), Convention::Internal, routine.cpu, routine.plain);
-    let renew = |info: &ValueInfo| info.constant.map_or(Value(u32::MAX), |bits| builder.constant(info.ty, bits));
+    let renew = |info: &ValueInfo| {
+        info.constant.map_or(Value(u32::MAX), |bits| builder.constant(info.ty, bits))
+    };
     let mut new: Vec<Value> = routine.values.iter().map(renew).collect();
     let mut memory = Memory::default();
     for (block, predecessors) in routine.blocks.iter().zip(routine.forward_predecessors()) {
@@ -58,7 +60,10 @@ impl Memory {
     fn emit(&mut self, builder: &mut Builder, op: Op, types: &[Type]) -> Values {
         match op {
             Op::Load(address) if address.region != Region::ReadOnly && !builder.in_order => {
-                let known = self.0.get(&address.region).and_then(|all| all.read(builder, address, types[0]));
+                let known = self
+                    .0
+                    .get(&address.region)
+                    .and_then(|all| all.read(builder, address, types[0]));
                 let value = match known {
                     Some(bits) => builder.gather(&bits),
                     None => builder.emit(op, types[0]),
@@ -66,7 +71,9 @@ impl Memory {
                 self.note_load(builder, address, value);
                 return [value].into_iter().collect();
             }
-            Op::Store(address, value) => self.note(builder, address, Held { value, was_stored: true }),
+            Op::Store(address, value) => {
+                self.note(builder, address, Held { value, was_stored: true })
+            }
             Op::Call { .. } => self.0.clear(),
             _ => {}
         }
@@ -112,7 +119,8 @@ impl Contents {
         let parts = self.overlapping(builder, address, ty);
         let mut bits = Bits::default();
         for (start, held) in parts.iter().rev() {
-            let skip = u32::try_from(8 * (address.displacement - start) + bits.width() as i32).ok()?;
+            let skip =
+                u32::try_from(8 * (address.displacement - start) + bits.width() as i32).ok()?;
             let is_whole = skip == 0 && builder.ty(held.value).bits() <= ty.bits();
             let is_constant = builder.routine.constant(held.value).is_some();
             if !(is_constant || (is_whole && (held.was_stored || parts.len() == 1))) {
@@ -120,6 +128,7 @@ impl Contents {
             }
             bits.append_slice(&builder.bits_of(held.value), skip, ty.bits() - bits.width());
         }
-        (bits.width() == ty.bits() && (parts.len() <= MOST_PIECES || bits.is_constant())).then_some(bits)
+        (bits.width() == ty.bits() && (parts.len() <= MOST_PIECES || bits.is_constant()))
+            .then_some(bits)
     }
 }

@@ -11,7 +11,9 @@ pub fn run(routine: &mut Routine) {
         let moved = worth_moving(routine, &invariants(routine, head, last));
         let mut hoisted = Vec::new();
         for block in &mut routine.blocks[head.index()..=last.index()] {
-            let moves = |instruction: &mut Instruction| instruction.results.iter().any(|value| moved.contains(value));
+            let moves = |instruction: &mut Instruction| {
+                instruction.results.iter().any(|value| moved.contains(value))
+            };
             hoisted.extend(block.instructions.extract_if(.., moves));
         }
         routine.blocks[head.index() - 1].instructions.extend(hoisted);
@@ -50,8 +52,10 @@ fn may_move(routine: &Routine, Instruction { op, results, in_order }: &Instructi
 fn worth_moving(routine: &Routine, invariants: &[&Instruction]) -> FxHashSet<Value> {
     let (mut needed, mut moved) = (FxHashSet::default(), FxHashSet::default());
     for Instruction { op, results, .. } in invariants.iter().rev() {
-        let is_cheap = matches!(op, Op::Load(_) | Op::Extend { .. } | Op::Truncate(_) | Op::Half { high: false, .. })
-            || routine.ty(results[0]) == Type::Bool;
+        let is_cheap = matches!(
+            op,
+            Op::Load(_) | Op::Extend { .. } | Op::Truncate(_) | Op::Half { high: false, .. }
+        ) || routine.ty(results[0]) == Type::Bool;
         if !is_cheap || results.iter().any(|value| needed.contains(value)) {
             needed.extend(op.operands());
             moved.extend(results.iter().copied());

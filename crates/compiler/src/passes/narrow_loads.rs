@@ -9,7 +9,9 @@ pub fn run(routine: &mut Routine) {
     let mut parts: FxHashMap<Value, Vec<(Value, u32)>> = FxHashMap::default();
     for block in &routine.blocks {
         let arguments = block.terminator.edges().flat_map(|edge| &edge.arguments);
-        arguments.chain(block.terminator.operands()).for_each(|value| used_whole[value.index()] = true);
+        arguments
+            .chain(block.terminator.operands())
+            .for_each(|value| used_whole[value.index()] = true);
         for Instruction { op, results, in_order } in &block.instructions {
             match part_taken(op).filter(|_| !in_order) {
                 Some((whole, index)) => {
@@ -24,9 +26,12 @@ pub fn run(routine: &mut Routine) {
     for block in &mut routine.blocks {
         for instruction in std::mem::take(&mut block.instructions) {
             match (&instruction.op, &instruction.results[..]) {
-                (Op::Load(address), [whole]) if !used_whole[whole.index()] && !instruction.in_order => {
+                (Op::Load(address), [whole])
+                    if !used_whole[whole.index()] && !instruction.in_order =>
+                {
                     for (part, offset) in parts.remove(whole).unwrap_or_default() {
-                        let (op, results) = (Op::Load(address.plus(offset)), [part].into_iter().collect());
+                        let (op, results) =
+                            (Op::Load(address.plus(offset)), [part].into_iter().collect());
                         block.instructions.push(Instruction { op, results, in_order: false });
                         loaded[part.index()] = true;
                     }

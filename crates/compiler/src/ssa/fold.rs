@@ -17,7 +17,9 @@ pub fn fold(
     Some(smallvec![match *op {
         Op::Binary { op, lane, left, right } => {
             let (left, right) = (known(left)?, known(right)?);
-            Constant::from_lanes(bits, lane, |i| binary(op, left.lane(lane, i), right.lane(lane, i)))
+            Constant::from_lanes(bits, lane, |i| {
+                binary(op, left.lane(lane, i), right.lane(lane, i))
+            })
         }
         Op::Not(of) => {
             let (of, lane) = (known(of)?, bits.min(64));
@@ -66,7 +68,9 @@ fn move_lanes(
             let (old, new, lane) = (known(vector)?, known(word)?.word(), ty(word).bits());
             Constant::from_lanes(bits, lane, |i| if i == index { new } else { old.lane(lane, i) })
         }
-        Op::Half { of, high } => Constant::from_bytes(&known(of)?.0[16 * usize::from(high)..][..16]),
+        Op::Half { of, high } => {
+            Constant::from_bytes(&known(of)?.0[16 * usize::from(high)..][..16])
+        }
         Op::Concat { low, high } => {
             Constant::from_bytes(&[&known(low)?.0[..16], &known(high)?.0[..16]].concat())
         }

@@ -26,7 +26,8 @@ impl Routine {
                 }
             }
             let arguments = block.terminator.edges().flat_map(|edge| &edge.arguments);
-            if !arguments.chain(block.terminator.operands()).all(|value| available(&defined, value)) {
+            if !arguments.chain(block.terminator.operands()).all(|value| available(&defined, value))
+            {
                 return fault("the terminator uses a value that is not defined there");
             }
             if let Some(what) = self.control_fault(id, block) {
@@ -49,7 +50,8 @@ impl Routine {
         }
         block.terminator.edges().find_map(|edge| {
             let target = &self.blocks[edge.target.index()];
-            let enters = matches!(block.terminator, Terminator::Jump(_)) && edge.target.0 == id.0 + 1;
+            let enters =
+                matches!(block.terminator, Terminator::Jump(_)) && edge.target.0 == id.0 + 1;
             if types(&edge.arguments) != types(&target.parameters) {
                 Some("an edge's arguments do not match its target")
             } else if (edge.target <= id) != (target.head.is_some() && !enters) {
@@ -84,7 +86,9 @@ impl Routine {
             (Op::WideProduct(..), [Word(64), Word(64)], [Word(64), Word(64)]) => true,
             (Op::Splat(_), [Word(_)], [Vector(_)]) => true,
             (Op::Extract { index, .. }, [Vector(a)], [Word(r)]) => index * r < *a,
-            (Op::Insert { index, .. }, [Vector(a), Word(b)], [Vector(r)]) => a == r && index * b < *a,
+            (Op::Insert { index, .. }, [Vector(a), Word(b)], [Vector(r)]) => {
+                a == r && index * b < *a
+            }
             (Op::Half { .. }, [Vector(256)], [Vector(128)]) => true,
             (Op::Concat { .. }, [Vector(128), Vector(128)], [Vector(256)]) => true,
             (Op::Shuffle { pattern, .. }, [Vector(a), Vector(b)], [Vector(r)]) => {
