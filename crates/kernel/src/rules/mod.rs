@@ -48,8 +48,9 @@ pub enum Rule {
     /// Where its `requires` holds, an application equals its `body`, or else meets its `ensures`.
     Unfold { body: bool },
     /// The first operands, as many as `formulas`, are a clause, if the circuit of its denial and of
-    /// the premises is refuted. The other operands are a frontier: their bits are left free.
-    Blast { formulas: u32, refutation: Vec<Lemma> },
+    /// the premises is refuted. The rest are the [`Shape`] of that circuit: lists of these lengths
+    /// that spell sums, and then the frontier.
+    Blast { formulas: u32, spellings: Vec<u32>, refutation: Vec<Lemma> },
 }
 
 impl Rule {
@@ -75,14 +76,14 @@ impl Rule {
             Rule::Instance => binders::instance(terms, operands),
             Rule::Witness => binders::witness(terms, operands),
             Rule::Unfold { body } => binders::unfold(terms, operands, *body),
-            Rule::Blast { formulas, refutation } => {
-                blast::conclude(terms, premises, operands, *formulas, refutation)
+            Rule::Blast { formulas, spellings, refutation } => {
+                blast::conclude(terms, premises, operands, *formulas, spellings, refutation)
             }
         }
     }
 }
 
-pub use blast::{Blasted, Clause, Cnf, Lemma, Wire, has_circuit};
+pub use blast::{Blasted, Clause, Cnf, Lemma, Shape, Wire, has_circuit};
 pub use linear::{Comparison, comparison};
 pub use logic::rewritten;
 pub use numbers::{laws, number};

@@ -3,7 +3,7 @@
 use crate::generate::Generator;
 use crate::plain::evaluate;
 use cycloid_kernel::{
-    BOOL, Blasted, Cnf, Lemma, Op, Rule, Sort, Step, Term, Terms, Theory, Wire, has_circuit,
+    BOOL, Blasted, Cnf, Lemma, Op, Rule, Shape, Sort, Step, Term, Terms, Theory, Wire, has_circuit,
 };
 use dashu_int::ops::BitTest;
 
@@ -24,7 +24,8 @@ fn circuits_compute_the_values_of_terms() {
         let Generator { mut terms, mut built, mut valuations, .. } = Generator::run(seed, 50);
         built.retain(|term| terms.width(*term) > 0);
         let formulas: Vec<Term> = built.iter().map(|term| terms.sign(*term)).collect();
-        let Blasted { cnf, wires } = Blasted::new(&terms, &[], &formulas, &[]).unwrap();
+        let Blasted { cnf, wires } =
+            Blasted::new(&mut terms, &[], &formulas, Shape::default()).unwrap();
         for known in &mut valuations {
             let mut values = vec![None; cnf.variables];
             let mut expected = Vec::new();
@@ -48,7 +49,11 @@ fn blast(terms: &mut Terms, operands: &[Term], formulas: u32, lemmas: &[(&[u32],
         wires: wires.iter().copied().map(Wire).collect(),
         hints: hints.to_vec(),
     };
-    let rule = Rule::Blast { formulas, refutation: lemmas.iter().map(lemma).collect() };
+    let rule = Rule::Blast {
+        formulas,
+        spellings: Vec::new(),
+        refutation: lemmas.iter().map(lemma).collect(),
+    };
     let step = Step { rule, premises: Vec::new(), operands: operands.to_vec() };
     Theory::default().derive(terms, &step).is_some()
 }
@@ -59,7 +64,8 @@ fn weakening() -> (Terms, [Term; 3], [u32; 3]) {
     let [a, b] = [0, 1].map(|id| terms.symbol(id, BOOL));
     let both = terms.and(a, b);
     let not_both = terms.not(both);
-    let Blasted { cnf, wires } = Blasted::new(&terms, &[], &[not_both, a], &[]).unwrap();
+    let Blasted { cnf, wires } =
+        Blasted::new(&mut terms, &[], &[not_both, a], Shape::default()).unwrap();
     let wanted = [!wires[&both][0], wires[&a][0]];
     let gate = cnf.clauses.iter().position(|clause| clause[..] == wanted).unwrap();
     (terms, [not_both, a, both], [4, 5, gate as u32])
@@ -111,6 +117,24 @@ fn a_huge_circuit_is_refused() {
         let operands = [0, 1].map(|id| terms.symbol(id, Sort::Bits(width)));
         let result = terms.build(&op, Sort::Bits(width), &operands).unwrap();
         let formula = terms.sign(result);
-        assert!(Blasted::new(&terms, &[], &[formula], &[]).is_none());
+        assert!(Blasted::new(&mut terms, &[], &[formula], Shape::default()).is_none());
+    }
+}
+
+#[test]
+fn a_spelling_serves_only_the_sum_that_it_adds_up_to() {
+    let mut terms = Terms::new();
+    let [a, b, c] = [0, 1, 2].map(|id| terms.symbol(id, Sort::Bits(8)));
+    let ([zero, one], partial) = ([0, 1].map(|value| terms.bits(8, value)), terms.add(a, b));
+    let total = terms.add(partial, c);
+    let formula = terms.sign(total);
+    let mut reaches_partial = |spelling: &[Term]| {
+        let shape = Shape { frontier: &[], spellings: &[spelling.to_vec()] };
+        Some(Blasted::new(&mut terms, &[], &[formula], shape)?.wires.contains_key(&partial))
+    };
+    assert_eq!(reaches_partial(&[zero, one, partial, one, c]), Some(true));
+    assert_eq!(reaches_partial(&[one, one, partial, one, c]), Some(false));
+    for ill_formed in [&[][..], &[zero, one], &[zero, one, formula], &[zero, one, total]] {
+        assert_eq!(reaches_partial(ill_formed), None);
     }
 }

@@ -33,6 +33,7 @@ impl Engine<'_> {
         };
         let guard = self.guard_in(scope, goal);
         if guard.is_none() {
+            self.stuck.clear();
             let samples = self.state().telling.len();
             if let Some(claim) = self.prove_locally(&scope.facts, goal, &sides, Pass::Final) {
                 return Some(claim);

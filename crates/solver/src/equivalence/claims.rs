@@ -4,7 +4,7 @@ use super::Engine;
 use super::scope::Scope;
 use crate::Effort;
 use crate::sat::{Outcome, Query, prove_clause};
-use cycloid_kernel::{Op, Rule, Term, Theorem};
+use cycloid_kernel::{Op, Rule, Shape, Term, Theorem};
 use rustc_hash::FxHashSet;
 
 /// Enough for a query that only passes truth values along.
@@ -114,12 +114,8 @@ impl Engine<'_> {
         let is_free = |term: &Term| self.terms.value(*term).is_none() && Some(*term) != gate;
         let frontier: Vec<Term> = inputs.copied().filter(is_free).collect();
         let premises: Vec<Theorem> = claims.iter().filter_map(|claim| claim.proof).collect();
-        let query = Query {
-            clause: &clause,
-            premises: &premises,
-            frontier: &frontier,
-            steps: BOOKKEEPING_STEPS,
-        };
+        let shape = Shape { frontier: &frontier, spellings: &[] };
+        let query = Query { clause: &clause, premises: &premises, shape, steps: BOOKKEEPING_STEPS };
         match prove_clause(self.solver, self.terms, query) {
             Outcome::Proved(theorem) => Some(Claim::proved(formula, theorem)),
             _ => None,

@@ -1,8 +1,8 @@
 //! The terms that a pass has met, by their values, and which of them a new one may equal.
 
 use super::Engine;
-use crate::simulate::Simulation;
-use cycloid_kernel::{Op, Sort, Term};
+use crate::simulate::{Sample, Simulation};
+use cycloid_kernel::{Op, Sort, Term, Terms};
 use rustc_hash::{FxHashMap, FxHashSet};
 use smallvec::SmallVec;
 
@@ -11,8 +11,14 @@ const MAX_COMPARED: usize = 48;
 /// The slices of wider terms are not looked for.
 const MAX_SLICED_BITS: u32 = 256;
 
+/// A comparison is rare if it goes one way in less than one sample in this many.
+const RARE: usize = 8;
+const SHAKEN_SAMPLES: u64 = 32;
+
 pub struct Classes {
     pub simulation: Simulation,
+    /// Here rare comparisons are random, which tells apart the terms that they decide between.
+    shaken: Option<Simulation>,
     pub members: FxHashSet<Term>,
     whole: FxHashMap<u64, SmallVec<[Term; 2]>>,
     /// Words, by each byte at which a narrower word could start, and with its place.
@@ -22,16 +28,40 @@ pub struct Classes {
 impl Classes {
     pub fn new(simulation: Simulation) -> Self {
         let (members, whole, by_byte) = Default::default();
-        Classes { simulation, members, whole, by_byte }
+        Classes { simulation, shaken: None, members, whole, by_byte }
+    }
+
+    /// Notes a term that is not to be looked at again. Says whether it is new.
+    pub fn pass_over(&mut self, terms: &Terms, term: Term) -> bool {
+        if terms.value(term).is_some() || !self.members.insert(term) {
+            return false;
+        }
+        self.simulation.run(terms, &[term]);
+        if matches!(terms.op(term), Op::Equal | Op::Below | Op::NonNegative) {
+            let count = self.simulation.samples().len();
+            let holding = (0..count).filter(|sample| self.simulation.holds(term, *sample)).count();
+            if RARE * holding.min(count - holding) < count {
+                let new = || Simulation::new((0..SHAKEN_SAMPLES).map(Sample::seeded).collect());
+                self.shaken.get_or_insert_with(new).scramble(terms, term);
+            }
+        }
+        true
+    }
+
+    /// Whether two terms would agree even if rare conditions were common.
+    fn agree_when_shaken(&mut self, terms: &Terms, a: Term, b: Term) -> bool {
+        self.shaken.as_mut().is_none_or(|shaken| {
+            shaken.run(terms, &[a, b]);
+            shaken.signature(terms, a) == shaken.signature(terms, b)
+        })
     }
 }
 
 impl Engine<'_> {
     pub(super) fn enrol(&mut self, classes: &mut Classes, term: Term) {
-        if !classes.members.insert(term) || self.terms.value(term).is_some() {
+        if !classes.pass_over(self.terms, term) {
             return;
         }
-        classes.simulation.run(self.terms, &[term]);
         classes.whole.entry(classes.simulation.signature(self.terms, term)).or_default().push(term);
         let width = self.terms.width(term);
         if (9..=MAX_SLICED_BITS).contains(&width)
@@ -45,7 +75,12 @@ impl Engine<'_> {
     }
 
     /// Terms that have agreed with this one in every sample, the likeliest first.
-    pub(super) fn candidates(&mut self, classes: &mut Classes, term: Term) -> Vec<Term> {
+    pub(super) fn candidates(
+        &mut self,
+        classes: &mut Classes,
+        term: Term,
+        only_likely: bool,
+    ) -> Vec<Term> {
         let Classes { simulation, whole, .. } = classes;
         simulation.run(self.terms, &[term]);
         let (sort, width) = (self.terms.sort(term), self.terms.width(term));
@@ -73,7 +108,14 @@ impl Engine<'_> {
                 )
             });
         }
-        constant.map(|value| self.terms.literal(sort, value)).into_iter().chain(found).collect()
+        let all = constant.map(|value| self.terms.literal(sort, value)).into_iter().chain(found);
+        let (mut likely, unlikely): (Vec<Term>, Vec<Term>) =
+            all.partition(|candidate| classes.agree_when_shaken(self.terms, term, *candidate));
+        // The rare conditions themselves agree only once they have been merged.
+        if !only_likely || width == 1 {
+            likely.extend(unlikely);
+        }
+        likely
     }
 
     fn closest(&self, class: Option<&SmallVec<[Term; 2]>>, term: Term) -> Vec<Term> {

@@ -2,27 +2,33 @@
 
 use super::Engine;
 use super::claims::Claim;
+use super::region::Through::{self, Differences, HeavyDifferences, Shared};
 use super::region::{Region, is_input};
 use super::scope::Scope;
 use super::sweep::Pass;
 use crate::sat::{Assignment, Outcome, Query, prove_clause};
 use crate::simulate::Simulation;
 use crate::{Effort, Model, Value};
-use cycloid_kernel::{Op, Term, Theorem};
+use cycloid_kernel::{Op, Shape, Term, Theorem};
 
-/// How a region grows: by how many layers, and whether through the terms that the sides share.
-const GROWTH: [(usize, bool); 10] = [
-    (3, false),
-    (3, false),
-    (1, true),
-    (10, false),
-    (1, true),
-    (50, false),
-    (2, true),
-    (4, true),
-    (8, true),
-    (200, true),
+/// How a region grows: by how many layers, and through what.
+const GROWTH: [(usize, Through); 13] = [
+    (3, Differences),
+    (3, Differences),
+    (3, HeavyDifferences),
+    (1, Shared),
+    (10, Differences),
+    (6, HeavyDifferences),
+    (1, Shared),
+    (50, Differences),
+    (2, Shared),
+    (50, HeavyDifferences),
+    (4, Shared),
+    (8, Shared),
+    (200, Shared),
 ];
+/// Enough where two circuits are nearly the same. If they are not, arithmetic is asked first.
+const STEPS_BEFORE_ARITHMETIC: u64 = 400_000;
 const MAX_FACTS_IN_QUERY: usize = 16;
 
 #[derive(Clone, Copy)]
@@ -36,11 +42,11 @@ struct Limits {
 impl Limits {
     fn of(pass: Pass) -> Limits {
         match pass {
-            Pass::Across => Limits { rounds: 7, gates: 80_000, steps: 1_000_000 },
+            Pass::Across => Limits { rounds: 9, gates: 100_000, steps: 10_000_000 },
             Pass::Everywhere | Pass::UnderFacts => {
-                Limits { rounds: 8, gates: 80_000, steps: 2_000_000 }
+                Limits { rounds: 11, gates: 100_000, steps: 20_000_000 }
             }
-            Pass::Final => Limits { rounds: GROWTH.len(), gates: 300_000, steps: 40_000_000 },
+            Pass::Final => Limits { rounds: GROWTH.len(), gates: 300_000, steps: 60_000_000 },
         }
     }
 }
@@ -61,9 +67,10 @@ impl Engine<'_> {
             let equality = self.terms.equal(wider[0], wider[1]);
             let words = pair.map(|side| self.unsliced(side).0);
             let claim = self.attempt(scope, equality, wider, pass);
-            if let Some(claim) =
-                claim.and_then(|claim| self.blast(formula, &[claim], &words, 100_000).ok())
-            {
+            if let Some(claim) = claim.and_then(|claim| {
+                self.blast(formula, &[claim], Shape { frontier: &words, spellings: &[] }, 100_000)
+                    .ok()
+            }) {
                 return Some(claim);
             }
         }
@@ -112,6 +119,7 @@ impl Engine<'_> {
             _ => {}
         }
         let claim = self.prove_locally(facts, formula, &sides, pass);
+        self.trace(format_args!("{}", if claim.is_some() { "proved" } else { "failed" }), formula);
         if claim.is_none_or(|claim| self.conditions(claim).is_empty()) && self.fuel > 0 {
             self.state().attempts.insert(formula, claim.ok_or(pass));
         }
@@ -127,23 +135,31 @@ impl Engine<'_> {
         pass: Pass,
     ) -> Option<Claim> {
         let limits = Limits::of(pass);
-        let mut region = Region::between(self.terms, sides, limits.gates);
-        region.add(self.terms, formula);
+        let mut region = Region::new(self.terms, formula, sides, limits.gates);
         let (mut unused, mut used) = (facts.to_vec(), Vec::new());
-        for (round, (layers, through_shared)) in GROWTH.into_iter().enumerate().take(limits.rounds)
-        {
-            let has_grown = region.grow(self.terms, layers, through_shared);
+        for (round, (layers, through)) in GROWTH.into_iter().enumerate().take(limits.rounds) {
+            // A lone product is seldom the same as work that has none.
+            if through == HeavyDifferences
+                && pass < Pass::Final
+                && region.heavy_differences(self.terms) < 2
+            {
+                continue;
+            }
+            let has_grown = region.grow(self.terms, layers, through, &self.stuck);
             if !self.take_facts(&mut region, &mut unused, &mut used) && !has_grown && round > 0 {
                 continue;
             }
             self.spend(30 * region.gates as u64)?;
-            // Arithmetic is better at its own kind, unless the two circuits are nearly the same.
-            let steps = if region.has_arithmetic && pass < Pass::Final {
-                limits.steps / 8
-            } else {
-                limits.steps
-            };
-            match self.blast(formula, &used, &region.frontier, steps) {
+            let mut outcome = self.blast(formula, &used, region.shape(), STEPS_BEFORE_ARITHMETIC);
+            if let Err(None) = outcome {
+                if region.has_arithmetic
+                    && let Some(claim) = self.by_arithmetic(facts, formula, Effort::Quick)
+                {
+                    return Some(claim);
+                }
+                outcome = self.blast(formula, &used, region.shape(), limits.steps);
+            }
+            match outcome {
                 Ok(claim) => return Some(claim),
                 Err(Some(assignment))
                     if region.frontier.iter().all(|term| is_input(self.terms, *term)) =>
@@ -153,12 +169,11 @@ impl Engine<'_> {
                 }
                 Err(Some(_)) => {}
                 Err(None) => {
-                    self.spend(steps)?;
-                    let claim = self.by_arithmetic(facts, formula, Effort::Quick);
-                    return claim.or_else(|| {
-                        self.spend(limits.steps).filter(|()| steps < limits.steps)?;
-                        self.blast(formula, &used, &region.frontier, limits.steps).ok()
-                    });
+                    self.trace(format_args!("{} gates are too hard", region.gates), formula);
+                    let word = sides.first().map(|side| self.unsliced(*side).0);
+                    self.stuck.extend(word);
+                    self.spend(limits.steps);
+                    return None;
                 }
             }
         }
@@ -185,7 +200,7 @@ impl Engine<'_> {
         used.extend(unused.extract_if(.., is_relevant).take(MAX_FACTS_IN_QUERY - before));
         unused.reverse();
         used[before..].iter().for_each(|fact| region.add(self.terms, fact.formula));
-        used.len() > before && region.grow(self.terms, 2, false)
+        used.len() > before && region.grow(self.terms, 2, Differences, &self.stuck)
     }
 
     /// The error has values for the frontier if some make the formula fail.
@@ -193,13 +208,13 @@ impl Engine<'_> {
         &mut self,
         formula: Term,
         claims: &[Claim],
-        frontier: &[Term],
+        shape: Shape,
         steps: u64,
     ) -> Result<Claim, Option<Assignment>> {
         let clause = self.clause_under(formula, claims);
         let premises: Vec<Theorem> = claims.iter().filter_map(|claim| claim.proof).collect();
         // The conditions of what has been proved already need not be looked into again.
-        let mut frontier = frontier.to_vec();
+        let mut frontier = shape.frontier.to_vec();
         let assumed: Vec<Term> = claims.iter().map(|claim| claim.formula).collect();
         for condition in &clause[1..] {
             if !assumed.contains(&self.terms.not(*condition)) {
@@ -209,7 +224,12 @@ impl Engine<'_> {
         match prove_clause(
             self.solver,
             self.terms,
-            Query { clause: &clause, premises: &premises, frontier: &frontier, steps },
+            Query {
+                clause: &clause,
+                premises: &premises,
+                shape: Shape { frontier: &frontier, ..shape },
+                steps,
+            },
         ) {
             Outcome::Proved(theorem) => Ok(Claim::proved(formula, theorem)),
             Outcome::Fails(assignment) => Err(Some(assignment)),

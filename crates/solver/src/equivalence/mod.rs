@@ -8,6 +8,7 @@ mod claims;
 mod classes;
 mod local;
 mod region;
+mod regroup;
 mod samples;
 mod scope;
 mod sweep;
@@ -16,12 +17,16 @@ use crate::simulate::Sample;
 use crate::{Effort, Model, Solver};
 use claims::{Claim, Rewriting};
 use cycloid_kernel::{Term, Terms, Theorem};
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 use scope::{Merge, Scope};
+use std::sync::LazyLock;
 use sweep::Pass;
 
 /// The work allowed for one goal, in about the steps of a SAT search.
 const FUEL: u64 = 300_000_000;
+
+static TRACES: LazyLock<bool> =
+    LazyLock::new(|| std::env::var_os("CYCLOID_TRACE_MERGES").is_some());
 
 /// What the engine keeps from goal to goal.
 #[derive(Default)]
@@ -43,6 +48,8 @@ struct Engine<'a> {
     solver: &'a mut Solver,
     terms: &'a mut Terms,
     fuel: u64,
+    /// Terms of this pass that seem equal to others, but were too hard to prove so.
+    stuck: FxHashSet<Term>,
 }
 
 /// A clause of `goal`, unless that is `FALSE`, and the negations of some of `facts`.
@@ -56,7 +63,7 @@ pub fn prove(
         return None;
     }
     solver.equivalence.counterexample = None;
-    let mut engine = Engine { solver, terms, fuel: FUEL };
+    let mut engine = Engine { solver, terms, fuel: FUEL, stuck: FxHashSet::default() };
     let mut scope = Scope::default();
     facts.iter().for_each(|fact| engine.add_fact(&mut scope, Claim::assumed(*fact)));
     let theorem = engine.solve(scope, goal).and_then(|claim| engine.theorem(claim));
@@ -85,6 +92,7 @@ impl Engine<'_> {
             if let Some(claim) = self.known(&scope, goal.current) {
                 return self.unwind(goal, claim);
             }
+            self.trace(format_args!("{pass:?} at depth {}", scope.depth), goal.current);
             self.sweep(&mut scope, goal.current, pass)?;
             self.simplify(&scope, &mut goal);
         }
@@ -96,6 +104,12 @@ impl Engine<'_> {
     fn by_arithmetic_unless_equation(&mut self, scope: &Scope, goal: Term) -> Option<Claim> {
         let is_wanted = goal != Term::TRUE && self.sides(goal).is_empty();
         is_wanted.then(|| self.by_arithmetic(&scope.facts, goal, Effort::Quick))?
+    }
+
+    fn trace(&self, event: std::fmt::Arguments, term: Term) {
+        if *TRACES {
+            eprintln!("[{}] {event}: {}", FUEL - self.fuel, crate::show(self.terms, term, 600));
+        }
     }
 
     /// `None` once the fuel is gone.

@@ -1,8 +1,9 @@
 //! The part of a term that one query looks into, grown step by step.
 
 use super::Engine;
-use cycloid_kernel::{Op, Term, Terms, has_circuit};
+use cycloid_kernel::{Op, Shape, Term, Terms, has_circuit};
 use dashu_int::IBig;
+use dashu_int::ops::BitTest;
 use rustc_hash::{FxHashMap, FxHashSet};
 use std::collections::BinaryHeap;
 
@@ -12,73 +13,175 @@ const MAX_WALK: usize = 1500;
 /// An operation with more gates is for arithmetic, unless both sides do it in much the same way.
 const HEAVY_GATES: usize = 2500;
 
+/// What a region may grow through.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Through {
+    /// Light operations that only one side has.
+    Differences,
+    /// Those and heavy ones.
+    HeavyDifferences,
+    /// Light operations.
+    Shared,
+}
+
 pub struct Region {
     /// Where it ends.
     pub frontier: Vec<Term>,
+    /// Of the sums inside that are regrouped.
+    pub spellings: Vec<Vec<Term>>,
     pub seen: FxHashSet<Term>,
     /// About how many are inside.
     pub gates: usize,
     /// Whether it has arithmetic inside that only one side does.
     pub has_arithmetic: bool,
+    regrouped: FxHashMap<Term, Vec<Term>>,
     shared: FxHashSet<Term>,
     max_gates: usize,
 }
 
 impl Region {
-    pub fn between(terms: &Terms, sides: &[Term], max_gates: usize) -> Self {
-        let (frontier, seen) = Default::default();
-        let shared = shared(terms, sides);
-        Region { frontier, seen, gates: 0, has_arithmetic: false, shared, max_gates }
+    /// The top of a formula that compares some sides.
+    pub fn new(terms: &mut Terms, formula: Term, sides: &[Term], max_gates: usize) -> Self {
+        let (frontier, spellings, seen, shared) = Default::default();
+        let regrouped = super::regroup::spellings(terms, &[formula]);
+        let mut region = Region {
+            frontier,
+            spellings,
+            seen,
+            gates: 0,
+            has_arithmetic: false,
+            regrouped,
+            shared,
+            max_gates,
+        };
+        region.find_shared(terms, sides);
+        region.add(terms, formula);
+        region
+    }
+
+    pub fn shape(&self) -> Shape<'_> {
+        Shape { frontier: &self.frontier, spellings: &self.spellings }
+    }
+
+    fn operands<'a>(&'a self, terms: &'a Terms, term: Term) -> &'a [Term] {
+        self.regrouped.get(&term).map_or(terms.operands(term), Vec::as_slice)
     }
 
     /// Takes in a term as far as it only moves bits about.
     pub fn add(&mut self, terms: &Terms, term: Term) {
-        if !self.seen.insert(term) {
-            return;
-        }
-        match terms.op(term) {
-            Op::Literal(_) => {}
-            Op::Join | Op::Slice { .. } => {
-                for operand in terms.operands(term) {
-                    if self.shared.contains(&term) {
-                        self.shared.insert(*operand);
-                    }
-                    self.add(terms, *operand);
-                }
+        if self.seen.insert(term) {
+            match terms.op(term) {
+                Op::Literal(_) => {}
+                Op::Join | Op::Slice { .. } => self.open(terms, term),
+                _ => self.frontier.push(term),
             }
-            _ => self.frontier.push(term),
         }
     }
 
-    /// Moves the frontier down, through shared terms too if asked. Says whether it moved.
-    pub fn grow(&mut self, terms: &Terms, layers: usize, through_shared: bool) -> bool {
+    fn open(&mut self, terms: &Terms, term: Term) {
+        self.spellings.extend(self.regrouped.get(&term).cloned());
+        for operand in self.operands(terms, term).to_owned() {
+            if self.shared.contains(&term) {
+                self.shared.insert(operand);
+            }
+            self.add(terms, operand);
+        }
+    }
+
+    /// Moves the frontier down, but not through what is `closed`. Says whether it moved.
+    pub fn grow(
+        &mut self,
+        terms: &Terms,
+        layers: usize,
+        through: Through,
+        closed: &FxHashSet<Term>,
+    ) -> bool {
         let before = self.gates;
         for _ in 0..layers {
             for term in std::mem::take(&mut self.frontier) {
-                let (gates, is_shared) = (gates(terms, term), self.shared.contains(&term));
-                let is_wanted = !is_shared || through_shared && gates <= HEAVY_GATES;
-                let is_arithmetic = matches!(terms.op(term), Op::Sum | Op::Product | Op::Quotient);
-                self.has_arithmetic |= !is_shared && is_arithmetic;
-                if !is_wanted || !has_circuit(terms, term) || self.gates + gates > self.max_gates {
+                let (gates, is_shared) = (self.gates_of(terms, term), self.shared.contains(&term));
+                let is_wanted = match through {
+                    Through::Differences => !is_shared && gates <= HEAVY_GATES,
+                    Through::HeavyDifferences => !is_shared,
+                    Through::Shared => gates <= HEAVY_GATES,
+                };
+                let fits = has_circuit(terms, term) && self.gates + gates <= self.max_gates;
+                if is_wanted && fits && !closed.contains(&term) {
+                    self.has_arithmetic |= !is_shared
+                        && matches!(terms.op(term), Op::Sum | Op::Product | Op::Quotient);
+                    self.gates += gates;
+                    self.open(terms, term);
+                } else {
                     self.frontier.push(term);
-                    continue;
-                }
-                self.gates += gates;
-                for operand in terms.operands(term) {
-                    if is_shared {
-                        self.shared.insert(*operand);
-                    }
-                    self.add(terms, *operand);
                 }
             }
         }
         self.gates > before
     }
 
+    fn differences(&self) -> impl Iterator<Item = Term> {
+        self.frontier.iter().copied().filter(|term| !self.shared.contains(term))
+    }
+
+    pub fn heavy_differences(&self, terms: &Terms) -> usize {
+        self.differences().filter(|term| self.gates_of(terms, *term) > HEAVY_GATES).count()
+    }
+
     /// Whether it ends, on one side only, at something that has a meaning but no circuit.
     pub fn has_opaque_difference(&self, terms: &Terms) -> bool {
-        let is_opaque = |term: Term| !has_circuit(terms, term) && !is_input(terms, term);
-        self.frontier.iter().any(|term| !self.shared.contains(term) && is_opaque(*term))
+        self.differences().any(|term| !has_circuit(terms, term) && !is_input(terms, term))
+    }
+
+    /// Marks the topmost terms that are inside more than one side.
+    fn find_shared(&mut self, terms: &Terms, sides: &[Term]) {
+        let (mut side_of, mut pending) = (FxHashMap::default(), BinaryHeap::new());
+        let mut arrivals: Vec<(Term, usize)> = sides.iter().copied().zip(0..).collect();
+        for _ in 0..MAX_WALK {
+            for (term, side) in arrivals.drain(..) {
+                match side_of.insert(term, side) {
+                    None => pending.push(term),
+                    Some(other) if other != side => drop(self.shared.insert(term)),
+                    Some(_) => {}
+                }
+            }
+            let Some(term) = pending.pop() else { break };
+            let is_layout = matches!(terms.op(term), Op::Join | Op::Slice { .. });
+            if !self.shared.contains(&term) {
+                arrivals.extend(
+                    self.operands(terms, term).iter().map(|operand| (*operand, side_of[&term])),
+                );
+            } else if is_layout {
+                self.shared.extend(terms.operands(term));
+                arrivals
+                    .extend(terms.operands(term).iter().map(|operand| (*operand, side_of[&term])));
+            }
+        }
+    }
+
+    /// An estimate.
+    fn gates_of(&self, terms: &Terms, term: Term) -> usize {
+        let operands = self.operands(terms, term);
+        let width =
+            operands.iter().map(|operand| terms.width(*operand) as usize).max().unwrap_or(0);
+        let digits = |k: &IBig| {
+            let changes = k ^ (k * IBig::from(3));
+            (1..=width).filter(|place| changes.bit(*place)).count()
+        };
+        match terms.op(term) {
+            Op::Sum => {
+                3 * width
+                    * operands
+                        .iter()
+                        .skip(1)
+                        .filter_map(|x| terms.value(*x))
+                        .map(digits)
+                        .sum::<usize>()
+            }
+            Op::Product => 2 * width * width,
+            Op::Quotient => 5 * width * width,
+            Op::ShiftLeft | Op::ShiftRight => 6 * width,
+            _ => width * operands.len(),
+        }
     }
 }
 
@@ -87,46 +190,6 @@ pub fn is_input(terms: &Terms, term: Term) -> bool {
     match (terms.op(term), terms.operands(term)) {
         (Op::Byte, &[array, index]) => is_input(terms, array) && terms.value(index).is_some(),
         (op, _) => matches!(op, Op::Symbol(_)),
-    }
-}
-
-/// The topmost terms that are inside more than one side.
-fn shared(terms: &Terms, sides: &[Term]) -> FxHashSet<Term> {
-    let (mut side_of, mut shared) = (FxHashMap::default(), FxHashSet::default());
-    let mut pending = BinaryHeap::new();
-    let mut arrivals: Vec<(Term, usize)> = sides.iter().copied().zip(0..).collect();
-    for _ in 0..MAX_WALK {
-        for (term, side) in arrivals.drain(..) {
-            match side_of.insert(term, side) {
-                None => pending.push(term),
-                Some(other) if other != side => drop(shared.insert(term)),
-                Some(_) => {}
-            }
-        }
-        let Some(term) = pending.pop() else { break };
-        if !shared.contains(&term) {
-            arrivals.extend(terms.operands(term).iter().map(|operand| (*operand, side_of[&term])));
-        }
-    }
-    shared
-}
-
-/// An estimate.
-fn gates(terms: &Terms, term: Term) -> usize {
-    let operands = terms.operands(term);
-    let width = operands.iter().map(|operand| terms.width(*operand) as usize).max().unwrap_or(0);
-    let digits = |k: &IBig| {
-        let changes: IBig = k ^ (k * IBig::from(3));
-        changes.as_sign_words().1.iter().map(|word| word.count_ones() as usize).sum::<usize>()
-    };
-    match terms.op(term) {
-        Op::Sum => {
-            3 * width * operands.iter().filter_map(|x| terms.value(*x)).map(digits).sum::<usize>()
-        }
-        Op::Product => 2 * width * width,
-        Op::Quotient => 5 * width * width,
-        Op::ShiftLeft | Op::ShiftRight => 6 * width,
-        _ => width * operands.len(),
     }
 }
 

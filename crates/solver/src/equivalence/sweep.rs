@@ -38,6 +38,7 @@ impl Engine<'_> {
                 satisfying
             };
         }
+        self.stuck.clear();
         let mut classes = Classes::new(self.simulation(scope, samples));
         self.unless_refuted(scope, goal, &mut classes.simulation)?;
         settled.into_iter().for_each(|term| self.enrol(&mut classes, term));
@@ -51,7 +52,9 @@ impl Engine<'_> {
                 Some(merge) => merge.to,
                 None => self.examine(scope, &mut classes, rebuilt, pass).unwrap_or(rebuilt),
             };
-            if scope.merge(&self.solver.equivalence, new).is_none() {
+            if pass == Pass::Across {
+                classes.pass_over(self.terms, new);
+            } else if scope.merge(&self.solver.equivalence, new).is_none() {
                 self.enrol(&mut classes, new);
             }
             if new != old {
@@ -108,7 +111,9 @@ impl Engine<'_> {
             return None;
         }
         let tries = if pass == Pass::Across { 3 } else { 4 };
-        for candidate in self.candidates(classes, term).into_iter().take(tries) {
+        for candidate in
+            self.candidates(classes, term, pass == Pass::Across).into_iter().take(tries)
+        {
             if scope.merge(&self.solver.equivalence, candidate).is_none()
                 && let Some(equality) =
                     self.prove_pair(scope, &classes.simulation, [term, candidate], pass)

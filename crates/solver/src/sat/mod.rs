@@ -5,7 +5,7 @@ mod search;
 mod trim;
 
 use crate::Solver;
-use cycloid_kernel::{Blasted, Rule, Term, Terms, Theorem, Wire};
+use cycloid_kernel::{Blasted, Rule, Shape, Term, Terms, Theorem, Wire};
 use dashu_int::{IBig, UBig};
 use search::{Answer, search};
 
@@ -14,8 +14,7 @@ use search::{Answer, search};
 pub struct Query<'a> {
     pub clause: &'a [Term],
     pub premises: &'a [Theorem],
-    /// Terms that are not looked into. Nor is any that has no circuit.
-    pub frontier: &'a [Term],
+    pub shape: Shape<'a>,
     /// About how many clauses the search may visit.
     pub steps: u64,
 }
@@ -49,14 +48,16 @@ impl Assignment {
 
 pub fn prove_clause(solver: &mut Solver, terms: &mut Terms, query: Query) -> Outcome {
     let premises: Vec<&[Term]> = query.premises.iter().map(|each| solver.clause(*each)).collect();
-    let Some(blasted) = Blasted::new(terms, &premises, query.clause, query.frontier) else {
+    let Some(blasted) = Blasted::new(terms, &premises, query.clause, query.shape) else {
         return Outcome::Unknown;
     };
     match search(&blasted.cnf, query.steps) {
         Answer::Refuted(refutation) => {
-            let reached = query.frontier.iter().filter(|term| blasted.wires.contains_key(term));
-            let operands: Vec<Term> = query.clause.iter().chain(reached).copied().collect();
-            let rule = Rule::Blast { formulas: query.clause.len() as u32, refutation };
+            let Shape { frontier, spellings } = query.shape;
+            let mut operands = [query.clause, &spellings.concat()].concat();
+            operands.extend(frontier.iter().filter(|term| blasted.wires.contains_key(term)));
+            let spellings = spellings.iter().map(|spelling| spelling.len() as u32).collect();
+            let rule = Rule::Blast { formulas: query.clause.len() as u32, spellings, refutation };
             let theorem = solver.derive(terms, rule, query.premises, &operands);
             theorem.map_or(Outcome::Unknown, Outcome::Proved)
         }

@@ -107,7 +107,10 @@ impl Search {
             let mut clause = clause.clone();
             clause.sort_unstable();
             clause.dedup();
-            clause.iter().for_each(|wire| needed[wire.variable()] = true);
+            for wire in &clause {
+                needed[wire.variable()] = true;
+                self.order.bump(wire.variable());
+            }
             self.clauses[number] = self.store(number as u32, &clause);
             if clause.len() < 2 {
                 units.push((number as u32, clause.first().copied()));

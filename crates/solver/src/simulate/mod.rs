@@ -85,6 +85,13 @@ impl Simulation {
         }
     }
 
+    /// Gives a formula random values, in the terms that are evaluated from now on.
+    pub fn scramble(&mut self, terms: &Terms, formula: Term) {
+        let mut random = fastrand::Rng::with_seed(terms.fingerprint(formula));
+        let bits = self.samples().iter().map(|_| random.u64(0..2));
+        self.columns.insert(formula, Column::Narrow(bits.collect()));
+    }
+
     pub fn number(&self, term: Term, sample: usize) -> IBig {
         self.columns[&term].get(sample)
     }

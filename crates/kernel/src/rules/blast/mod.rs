@@ -12,15 +12,30 @@ use circuit::Circuit;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 pub fn conclude(
-    terms: &Terms,
+    terms: &mut Terms,
     premises: &[&[Term]],
-    operands: &[Term],
+    mut operands: &[Term],
     formulas: u32,
+    spellings: &[u32],
     refutation: &[Lemma],
 ) -> Option<Vec<Term>> {
-    let (clause, frontier) = operands.split_at_checked(formulas as usize)?;
-    let blasted = Blasted::new(terms, premises, clause, frontier)?;
+    let mut take = |count: &u32| operands.split_off(..*count as usize);
+    let clause = take(&formulas)?;
+    let spellings: Vec<Vec<Term>> =
+        spellings.iter().map(|length| Some(take(length)?.to_vec())).collect::<Option<_>>()?;
+    let blasted =
+        Blasted::new(terms, premises, clause, Shape { frontier: operands, spellings: &spellings })?;
     refutation::refutes(blasted.cnf, refutation).then(|| clause.to_vec())
+}
+
+/// How terms become a circuit.
+#[derive(Clone, Copy, Default)]
+pub struct Shape<'a> {
+    /// The bits of these are free, like those of whatever has no circuit.
+    pub frontier: &'a [Term],
+    /// Operands of a `Sum`. The flat sum that each list adds up to is computed from that list, so
+    /// that it can share a partial sum.
+    pub spellings: &'a [Vec<Term>],
 }
 
 /// Clauses that can be satisfied if some premises can hold while a clause fails.
@@ -31,19 +46,25 @@ pub struct Blasted {
 }
 
 impl Blasted {
-    /// The bits of the `frontier`, and of what has no circuit, are free. `None` if a formula is
-    /// not one, or if the circuit is too large.
+    /// `None` if a formula or a spelling is ill formed, or if the circuit is too large.
     pub fn new(
-        terms: &Terms,
+        terms: &mut Terms,
         premises: &[&[Term]],
         clause: &[Term],
-        frontier: &[Term],
+        shape: Shape,
     ) -> Option<Blasted> {
         let formulas = [&premises.concat(), clause].concat();
         if formulas.iter().any(|formula| terms.sort(*formula) != BOOL) {
             return None;
         }
-        let frontier: FxHashSet<Term> = frontier.iter().copied().collect();
+        let mut spelt = FxHashMap::default();
+        for operands in shape.spellings {
+            spelt.insert(
+                terms.build(&Op::Sum, terms.sort(*operands.first()?), operands)?,
+                &operands[..],
+            );
+        }
+        let frontier: FxHashSet<Term> = shape.frontier.iter().copied().collect();
         let (mut circuit, mut wires) = (Circuit::new(), FxHashMap::<Term, Vec<Wire>>::default());
         // Depth first, so that the numbering does not depend on the order in which terms were built.
         let mut pending: Vec<(Term, bool)> = formulas.iter().map(|term| (*term, false)).collect();
@@ -51,19 +72,24 @@ impl Blasted {
             if wires.contains_key(&term) {
                 continue;
             }
+            let operands = match spelt.get(&term) {
+                Some(spelling) if *terms.op(term) == Op::Sum => spelling,
+                _ => terms.operands(term),
+            };
             let is_free = frontier.contains(&term) || !has_circuit(terms, term);
             if !is_free && !ready {
+                // This also ends the walk through a sum that is spelt with itself.
+                circuit.spend(operands.len())?;
                 pending.push((term, true));
-                pending.extend(terms.operands(term).iter().map(|operand| (*operand, false)));
+                pending.extend(operands.iter().map(|operand| (*operand, false)));
                 continue;
             }
             circuit.spend(terms.width(term) as usize)?;
             let bits = if is_free {
                 (0..terms.width(term)).map(|_| circuit.free()).collect()
             } else {
-                let inputs: Vec<&[Wire]> =
-                    terms.operands(term).iter().map(|x| &wires[x][..]).collect();
-                circuit.operation(terms, term, &inputs)?
+                let inputs: Vec<&[Wire]> = operands.iter().map(|x| &wires[x][..]).collect();
+                circuit.operation(terms, term, operands, &inputs)?
             };
             wires.insert(term, bits);
         }

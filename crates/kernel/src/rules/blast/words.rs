@@ -15,6 +15,7 @@ impl Circuit {
         &mut self,
         terms: &Terms,
         term: Term,
+        operands: &[Term],
         inputs: &[&[Wire]],
     ) -> Option<Vec<Wire>> {
         let width = terms.width(term) as usize;
@@ -33,7 +34,7 @@ impl Circuit {
             }
             (Op::Equal, [a, b]) => vec![self.equal(a, b)],
             (Op::Below, [a, b]) => vec![self.subtract(a, b).1],
-            (Op::Sum, _) => self.sum(terms, terms.operands(term), inputs)?,
+            (Op::Sum, _) => self.sum(terms, operands, inputs)?,
             (Op::Product, [a, b]) => self.product(a, b)?,
             (Op::Quotient, [a, b]) => self.quotient(a, b)?,
             (Op::ShiftLeft, [of, count]) => self.shift_left(of, count)?,
