@@ -14,7 +14,7 @@ pub enum Access {
 
 pub struct Pages {
     /// Kept as a number, so that threads can share the pages.
-    start: usize,
+    pub start: usize,
     length: usize,
 }
 

@@ -70,6 +70,11 @@ impl Image {
         Ok(Self { pages: Pages::new(&bytes, &parts)?, symbols })
     }
 
+    /// Where a symbol is in memory, for as long as the image lives.
+    pub fn address(&self, symbol: &str) -> Option<usize> {
+        Some(self.pages.start + self.symbols.get(symbol)?)
+    }
+
     /// Calls a symbol with these words as its arguments, and gives `rax`.
     /// `None` if there is no such symbol.
     pub fn call_with_words(&self, symbol: &str, arguments: &[u64]) -> Option<u64> {

@@ -1,0 +1,94 @@
+/* How things are timed. */
+
+#include "bench.h"
+
+#include <err.h>
+#include <limits.h>
+#include <stdalign.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/resource.h>
+#include <sys/wait.h>
+#include <time.h>
+#include <unistd.h>
+
+/* Short samples, taken in turn, meet the same noise; a low percentile leaves it out. */
+enum { SAMPLES = 600, SAMPLE_NS = 100000, PERCENTILE = 5 };
+
+static alignas(64) uint8_t data[MAX_BYTES], copy[MAX_BYTES];
+
+static double now_ns(void) {
+    struct timespec now;
+    clock_gettime(CLOCK_MONOTONIC, &now);
+    return now.tv_sec * 1e9 + now.tv_nsec;
+}
+
+bool outputs_agree(const struct Row *row) {
+    for (size_t i = 0; i < MAX_BYTES; i++) {
+        data[i] = copy[i] = (uint8_t)rand();
+    }
+    row->ours(data, row->bytes);
+    row->peer(copy, row->bytes);
+    return memcmp(data, copy, MAX_BYTES) == 0;
+}
+
+static double ns_per_call(Work *work, size_t bytes, size_t calls) {
+    double start = now_ns();
+    for (size_t i = 0; i < calls; i++) {
+        work(data, bytes);
+    }
+    return (now_ns() - start) / calls;
+}
+
+static int ascending(const void *left, const void *right) {
+    double a = *(const double *)left, b = *(const double *)right;
+    return (a > b) - (a < b);
+}
+
+static double low_percentile(double samples[SAMPLES]) {
+    qsort(samples, SAMPLES, sizeof samples[0], ascending);
+    return samples[SAMPLES * PERCENTILE / 100];
+}
+
+struct Times time_row(const struct Row *row) {
+    size_t calls = 1 + SAMPLE_NS / ns_per_call(row->peer, row->bytes, 1000);
+    double ours[SAMPLES], peer[SAMPLES];
+    for (size_t i = 0; i < SAMPLES; i++) {
+        ours[i] = ns_per_call(row->ours, row->bytes, calls);
+        peer[i] = ns_per_call(row->peer, row->bytes, calls);
+    }
+    return (struct Times){low_percentile(ours), low_percentile(peer)};
+}
+
+/* Runs a command, which must succeed, and gives the seconds that it took. */
+static double run(const char *const command[], struct rusage *usage) {
+    fflush(stdout);
+    double start = now_ns();
+    pid_t child = fork();
+    if (child == 0) {
+        if (freopen("/dev/null", "w", stdout)) {
+            execv(command[0], (char *const *)command);
+        }
+        err(2, "%s", command[0]);
+    }
+    int status;
+    if (child < 0 || wait4(child, &status, 0, usage) < 0 || status != 0) {
+        errx(1, "`%s %s %s` failed", command[0], command[1], command[2]);
+    }
+    return (now_ns() - start) / 1e9;
+}
+
+struct Cost measure_cost(const char *cycloid, const char *source, const char *name,
+                         const char *directory) {
+    char object[PATH_MAX], proof[PATH_MAX];
+    snprintf(object, sizeof object, "%s/%s.o", directory, name);
+    snprintf(proof, sizeof proof, "%s/%s.proof", directory, name);
+    const char *build[] = {cycloid, "build", source, "-o", directory, NULL};
+    const char *verify[] = {cycloid, "verify", source, object, "--proof", proof, NULL};
+    struct rusage usage;
+    struct Cost cost = {.build_seconds = run(build, &usage)};
+    cost.build_peak_mib = usage.ru_maxrss / 1024.0;
+    cost.verify_seconds = run(verify, &usage);
+    return cost;
+}

@@ -1,0 +1,57 @@
+//! Judges an object by running it against the interpreter.
+
+use crate::cases::{Case, cases};
+use crate::sandbox;
+use cycloid::native::Image;
+use cycloid_hints::Hints;
+use cycloid_ir::{Features, FunctionId, Program};
+
+/// How many cases each symbol gets, and how large a `usize` may be in them.
+#[derive(Clone, Copy)]
+pub struct Effort {
+    pub cases: usize,
+    pub longest: u64,
+}
+
+pub struct Oracle {
+    targets: Vec<Target>,
+    /// The variants that this machine's CPU cannot run.
+    pub not_run: Vec<Features>,
+}
+
+struct Target {
+    /// A variant's symbol, and the dispatcher's if it would choose that variant here.
+    symbols: Vec<String>,
+    function: FunctionId,
+    cases: Vec<Case>,
+}
+
+impl Oracle {
+    pub fn new(program: &Program, hints: &Hints, effort: Effort) -> Result<Self, String> {
+        let (runnable, others): (Vec<_>, Vec<_>) =
+            hints.entries.iter().partition(|entry| cycloid::cpu::host().contains(entry.cpu));
+        let mut targets = Vec::new();
+        for (index, entry) in runnable.iter().enumerate() {
+            let is_last = runnable[index + 1..].iter().all(|later| later.export != entry.export);
+            let export = &program.exports[entry.export].0;
+            let mut symbols = vec![entry.symbol.clone()];
+            symbols.extend((is_last && *export != entry.symbol).then(|| export.clone()));
+            let cases = cases(program, entry.function, entry.cpu, effort.cases, effort.longest)
+                .map_err(|why| format!("the interpreter stops: {why}"))?;
+            targets.push(Target { symbols, function: entry.function, cases });
+        }
+        Ok(Oracle { targets, not_run: others.iter().map(|entry| entry.cpu).collect() })
+    }
+
+    /// Says how the object misbehaves, if it does.
+    pub fn judge(&self, program: &Program, object: &[u8]) -> Result<(), String> {
+        let image = Image::load(object)?;
+        for target in &self.targets {
+            for symbol in &target.symbols {
+                sandbox::run(&image, symbol, program.function(target.function), &target.cases)
+                    .map_err(|why| format!("{why}\nin `{symbol}`"))?;
+            }
+        }
+        Ok(())
+    }
+}

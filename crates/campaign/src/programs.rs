@@ -1,0 +1,50 @@
+//! Builds random programs, and compares their code with the interpreter.
+
+use crate::generate;
+use crate::oracle::{Effort, Oracle};
+use cycloid::Error;
+use cycloid_compiler::{Artifacts, Cpus, Options};
+use cycloid_ir::Program;
+
+pub const PASSED: &str = "passed";
+pub const PASSED_IN_PART: &str = "passed, but this CPU cannot run every variant";
+
+/// Values of `--cpu`, which seeds take in turn.
+const CPUS: [&str; 6] = ["all", "baseline", "avx2,bmi2,adx", "all", "ssse3", "avx2"];
+const EFFORT: Effort = Effort { cases: 16, longest: 70 };
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Proofs {
+    Required,
+    /// Tests the compiler alone, which is much quicker.
+    Skipped,
+}
+
+/// The value of `--cpu` with which a seed's program is built.
+pub fn cpu(seed: u64) -> &'static str {
+    CPUS[(seed % CPUS.len() as u64) as usize]
+}
+
+/// One of the verdicts above, or else what went wrong: its kind on the first line.
+pub fn trial(seed: u64, proofs: Proofs) -> String {
+    let attempt = || {
+        let program = cycloid_front::from_text(&generate::program(seed)).map_err(Error::from);
+        let program = program.map_err(describe)?;
+        let artifacts = build(&program, cycloid::cpu::parse(cpu(seed))?, proofs)?;
+        let oracle = Oracle::new(&program, &artifacts.hints, EFFORT)?;
+        oracle.judge(&program, &artifacts.object)?;
+        Ok(if oracle.not_run.is_empty() { PASSED } else { PASSED_IN_PART }.to_string())
+    };
+    attempt().unwrap_or_else(|why: String| why)
+}
+
+fn build(program: &Program, cpus: Cpus, _proofs: Proofs) -> Result<Artifacts, String> {
+    let options = Options { cpus, ..Options::default() };
+    let artifacts = cycloid_compiler::secrecy::check(program)
+        .and_then(|()| cycloid_compiler::compile(program, &options));
+    artifacts.map_err(|errors| describe(Error::refused(program, errors)))
+}
+
+fn describe(error: Error) -> String {
+    error.to_string()
+}
