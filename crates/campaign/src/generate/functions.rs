@@ -167,7 +167,8 @@ impl Generator {
             self.statements(1);
         }
         let mut end = 0;
-        for local in self.scope.variables[first_local..].to_vec() {
+        let locals = self.scope.variables[first_local..].to_vec();
+        for local in locals {
             let (place, bytes) = (local.place, local.ty.bytes().expect("locals have fixed sizes"));
             if end == 0 || self.chance(85) {
                 let cast = if local.ty == Type::Bool { " as u8" } else { "" };

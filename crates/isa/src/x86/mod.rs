@@ -3,6 +3,7 @@
 //! means that code cannot rely on it.
 
 pub mod abi;
+mod arithmetic;
 mod cpu;
 mod crypto;
 mod decode;

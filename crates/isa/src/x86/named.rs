@@ -1,8 +1,9 @@
 //! Instructions that source code calls by name. Their meaning is that of the table's form, run on
 //! a machine that has only the registers of its operands.
 
+use super::arithmetic::Arithmetic;
 use super::decode::execute;
-use super::scalar::{Arithmetic, Scalar};
+use super::scalar::Scalar;
 use super::step::whole;
 use super::table::{self, Form, Meaning};
 use super::vector::Vector;

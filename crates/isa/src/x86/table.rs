@@ -1,14 +1,16 @@
 //! The accepted forms. A form is accepted if its mnemonic has a meaning here, its operands are of
 //! the kinds allowed, and the CPU features that it needs have names.
 
-use super::scalar::{Arithmetic, Scalar, Shift};
+use super::arithmetic::{Arithmetic, Shift};
+use super::scalar::Scalar;
 use super::vector::Vector;
 use super::{crypto, lanes};
 use cycloid_ir::Features;
 use cycloid_kernel::Terms;
 use iced_x86::{Code, CpuidFeature, Mnemonic, OpCodeOperandKind};
 
-/// The edition of the list that [`is_constant_time`] follows.
+/// The edition of the list that [`is_constant_time`] follows, as the Jasmin compiler and s2n-bignum
+/// record it. An instruction's legacy and VEX forms are taken to be alike.
 pub const TIMING_LIST: &str = "Intel's Data Operand Independent Timing Instructions, May 2026";
 
 #[derive(Clone, Copy)]

@@ -6,6 +6,9 @@ use std::collections::BTreeMap;
 
 pub const FLAGS: [Flag; 4] = [Flag::Carry, Flag::Zero, Flag::Sign, Flag::Overflow];
 
+/// For a leaf and a subleaf, what `cpuid` gives, and what `xgetbv` does.
+pub type Processor = fn(u32, u32) -> ([u32; 4], u64);
+
 /// Registers and memory hold symbols until they are written.
 #[derive(Default)]
 pub struct Model {
@@ -17,8 +20,7 @@ pub struct Model {
     pub leaked: Vec<Term>,
     pub required: Vec<Term>,
     pub relative_address: u64,
-    /// Answers for `cpuid` and `xgetbv`.
-    pub processor: Option<fn(u32, u32) -> ([u32; 4], u64)>,
+    pub processor: Option<Processor>,
     symbols: u32,
 }
 

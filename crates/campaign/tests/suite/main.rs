@@ -1,0 +1,6 @@
+//! Seeded samples of the campaigns, and tests of their tools.
+#![cfg(all(target_arch = "x86_64", target_os = "linux"))]
+
+mod log;
+mod oracle;
+mod programs;

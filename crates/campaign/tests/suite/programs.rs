@@ -1,0 +1,37 @@
+//! Random programs.
+
+use cycloid_campaign::programs::{self, Proofs};
+use cycloid_campaign::{generate, log};
+use std::io::Write;
+use std::ops::Range;
+
+fn passes(seeds: Range<u64>, proofs: Proofs) {
+    let campaign = || log::run(seeds, None, |seed| programs::trial(seed, proofs));
+    let verdicts = cycloid::with_large_stacks(campaign).unwrap().unwrap();
+    let summary = log::summary(&verdicts);
+    assert!(verdicts.keys().all(|verdict| verdict.starts_with(programs::PASSED)), "\n{summary}");
+    if verdicts.contains_key(programs::PASSED_IN_PART) {
+        writeln!(std::io::stderr(), "NOT RUN: variants that this CPU lacks\n{summary}").unwrap();
+    }
+}
+
+#[test]
+fn a_sample_is_proved_and_agrees_with_the_interpreter() {
+    passes(0..48, Proofs::Required);
+}
+
+#[test]
+fn a_larger_sample_agrees_with_the_interpreter() {
+    passes(48..348, Proofs::Skipped);
+}
+
+#[test]
+fn the_samples_use_the_whole_language() {
+    let text: String = (0..348).map(generate::program).collect();
+    let words = "u128 i8 rotl addc mul_wide .rev() step_by while break continue #[unroll] \
+        declassify( in_place struct lookup shuffle transpose noinline variant n] view TABLE";
+    for word in words.split(' ') {
+        assert!(text.contains(word), "{word}");
+    }
+    assert_eq!(generate::program(1), generate::program(1));
+}
