@@ -38,7 +38,10 @@ pub fn trial(seed: u64, proofs: Proofs) -> String {
     attempt().unwrap_or_else(|why: String| why)
 }
 
-fn build(program: &Program, cpus: Cpus, _proofs: Proofs) -> Result<Artifacts, String> {
+fn build(program: &Program, cpus: Cpus, proofs: Proofs) -> Result<Artifacts, String> {
+    if proofs == Proofs::Required {
+        return Err("proofs are not supported yet".into());
+    }
     let options = Options { cpus, ..Options::default() };
     let artifacts = cycloid_compiler::secrecy::check(program)
         .and_then(|()| cycloid_compiler::compile(program, &options));

@@ -11,7 +11,8 @@ fn passes(seeds: Range<u64>, proofs: Proofs) {
     let summary = log::summary(&verdicts);
     assert!(verdicts.keys().all(|verdict| verdict.starts_with(programs::PASSED)), "\n{summary}");
     if verdicts.contains_key(programs::PASSED_IN_PART) {
-        writeln!(std::io::stderr(), "NOT RUN: variants that this CPU lacks\n{summary}").unwrap();
+        // Unlike `eprintln!`, this is shown when the test passes.
+        std::io::stderr().write_all(b"NOT RUN: variants that this CPU lacks\n").unwrap();
     }
 }
 
