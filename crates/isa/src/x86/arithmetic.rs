@@ -196,11 +196,13 @@ fn divide(terms: &mut Terms, a: Term, b: Term, width: u32, signed: bool) -> (Ter
     let [size_a, size_b] = [a, b].map(|word| lanes::magnitude(terms, word));
     let [sign_a, sign_b] = [a, b].map(|word| terms.sign(word));
     let (size, negative) = (terms.quotient(size_a, size_b), terms.xor(sign_a, sign_b));
-    let negated = terms.neg(size);
-    let quotient = terms.select(negative, negated, size);
-    let whole = terms.mul(quotient, b);
+    let parts = [(size, negative), (terms.remainder(size_a, size_b), sign_a)];
+    let [quotient, remainder] = parts.map(|(part, negative)| {
+        let negated = terms.neg(part);
+        terms.select(negative, negated, part)
+    });
     let limit = terms.bits(wide, 1u64 << (width - 1));
     let (inside, at_limit) = (terms.below(size, limit), terms.equal(size, limit));
     let least = terms.and(negative, at_limit);
-    (quotient, terms.sub(a, whole), terms.or(inside, least))
+    (quotient, remainder, terms.or(inside, least))
 }
