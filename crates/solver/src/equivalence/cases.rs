@@ -2,6 +2,7 @@
 
 use super::Engine;
 use super::claims::Claim;
+use super::region::Region;
 use super::scope::Scope;
 use super::sweep::Pass;
 use crate::Effort;
@@ -11,6 +12,7 @@ use rustc_hash::FxHashSet;
 const MAX_DEPTH: usize = 10;
 /// A pair that a pass only suspects to be equal is split less deep.
 const MAX_DEPTH_OF_PAIR: usize = 3;
+const FUEL_OF_PAIR: u64 = 10_000_000;
 /// Conditions are looked for among this many of the youngest terms in which two sides differ.
 const MAX_DIFFERING: usize = 2000;
 
@@ -67,10 +69,39 @@ impl Engine<'_> {
             return None;
         }
         let selection = pair[usize::from(selects[1])];
-        let condition = self.atom(self.terms.operands(selection)[0]);
-        let counterexample = self.state().counterexample.take();
-        let claim = self.by_cases(scope, formula, condition);
-        self.state().counterexample = counterexample;
+        self.try_cases(scope, formula, self.terms.operands(selection)[0])
+    }
+
+    /// One side may have a symbol where the other has the value that it is defined to be.
+    pub(super) fn by_cases_of_guard(
+        &mut self,
+        scope: &Scope,
+        formula: Term,
+        pair: [Term; 2],
+    ) -> Option<Claim> {
+        if scope.guards.is_empty()
+            || scope.depth >= MAX_DEPTH
+            || self.terms.value(pair[1]).is_some()
+        {
+            return None;
+        }
+        let symbols = Region::new(self.terms, formula, &pair, 0).unshared_symbols;
+        self.try_cases(
+            scope,
+            formula,
+            *symbols.iter().rev().find_map(|symbol| scope.guards.get(symbol))?,
+        )
+    }
+
+    /// Splits a formula that may well be false, with little fuel.
+    fn try_cases(&mut self, scope: &Scope, formula: Term, condition: Term) -> Option<Claim> {
+        let (counterexample, stuck) =
+            (self.state().counterexample.take(), std::mem::take(&mut self.stuck));
+        let reserve = self.fuel.saturating_sub(FUEL_OF_PAIR);
+        self.fuel -= reserve;
+        let claim = self.by_cases(scope, formula, self.atom(condition));
+        self.fuel += reserve;
+        (self.state().counterexample, self.stuck) = (counterexample, stuck);
         claim
     }
 
@@ -96,15 +127,10 @@ impl Engine<'_> {
     }
 
     /// Part of the guard of the oldest symbol in the goal that a fact defines.
-    fn guard_in(&mut self, scope: &Scope, goal: Term) -> Option<Term> {
-        let mut definitions: Vec<_> =
-            scope.facts.iter().filter_map(|fact| self.definition(fact.formula)).collect();
-        definitions.retain(|definition| definition.guard != Term::TRUE);
-        let oldest = definitions.iter().map(|definition| definition.symbol).min()?;
-        let inside: FxHashSet<Term> =
-            self.terms.subterms(&[goal], |term| term >= oldest).into_iter().collect();
-        let used = definitions.iter().filter(|definition| inside.contains(&definition.symbol));
-        Some(self.atom(used.min_by_key(|definition| definition.symbol)?.guard))
+    fn guard_in(&self, scope: &Scope, goal: Term) -> Option<Term> {
+        let oldest = *scope.guards.keys().min()?;
+        let inside = self.terms.subterms(&[goal], |term| term >= oldest);
+        Some(self.atom(*inside.iter().find_map(|term| scope.guards.get(term))?))
     }
 
     /// Part of the condition of the youngest selection that only one side has.

@@ -13,6 +13,7 @@ const MAX_SLICED_BITS: u32 = 256;
 
 /// A comparison is rare if it goes one way in less than one sample in this many.
 const RARE: usize = 8;
+const MAX_CANDIDATES: usize = 4;
 const SHAKEN_SAMPLES: u64 = 32;
 
 pub struct Classes {
@@ -108,13 +109,20 @@ impl Engine<'_> {
                 )
             });
         }
-        let all = constant.map(|value| self.terms.literal(sort, value)).into_iter().chain(found);
+        let constant = constant.map(|value| self.terms.literal(sort, value));
+        let all = found.into_iter();
         let (mut likely, unlikely): (Vec<Term>, Vec<Term>) =
             all.partition(|candidate| classes.agree_when_shaken(self.terms, term, *candidate));
         // The rare conditions themselves agree only once they have been merged.
         if !only_likely || width == 1 {
             likely.extend(unlikely);
         }
+        likely.truncate(MAX_CANDIDATES);
+        let constant = constant.filter(|constant| {
+            !only_likely || width == 1 || classes.agree_when_shaken(self.terms, term, *constant)
+        });
+        // The older side may have constants in disguise too, and then it is better to be rid of both.
+        likely.splice(0..0, constant);
         likely
     }
 

@@ -40,11 +40,17 @@ struct Limits {
 }
 
 impl Limits {
-    fn of(pass: Pass) -> Limits {
+    fn of(pass: Pass, is_constant: bool) -> Limits {
         match pass {
-            Pass::Across => Limits { rounds: 9, gates: 100_000, steps: 10_000_000 },
+            // A constant shares nothing that could bound the region, and is often just a rare value missed.
+            Pass::Across if is_constant => Limits { rounds: 2, gates: 4_000, steps: 0 },
+            Pass::Everywhere | Pass::UnderFacts if is_constant => {
+                Limits { rounds: 7, gates: 10_000, steps: 2_000_000 }
+            }
+
+            Pass::Across => Limits { rounds: 9, gates: 100_000, steps: 25_000_000 },
             Pass::Everywhere | Pass::UnderFacts => {
-                Limits { rounds: 11, gates: 100_000, steps: 20_000_000 }
+                Limits { rounds: 11, gates: 100_000, steps: 25_000_000 }
             }
             Pass::Final => Limits { rounds: GROWTH.len(), gates: 300_000, steps: 60_000_000 },
         }
@@ -62,6 +68,9 @@ impl Engine<'_> {
         let formula = self.terms.equal(pair[0], pair[1]);
         if formula == Term::TRUE {
             return Some(Claim::assumed(formula));
+        }
+        if let Some(claim) = self.by_cases_of_guard(scope, formula, pair) {
+            return Some(claim);
         }
         if let Some(wider) = self.widened(simulation, pair) {
             let equality = self.terms.equal(wider[0], wider[1]);
@@ -134,14 +143,21 @@ impl Engine<'_> {
         sides: &[Term],
         pass: Pass,
     ) -> Option<Claim> {
-        let limits = Limits::of(pass);
+        let is_constant = sides.iter().any(|side| self.terms.value(*side).is_some());
+        let limits = Limits::of(pass, is_constant);
+        self.stuck.retain(|term| !sides.contains(term));
         let mut region = Region::new(self.terms, formula, sides, limits.gates);
         let (mut unused, mut used) = (facts.to_vec(), Vec::new());
         for (round, (layers, through)) in GROWTH.into_iter().enumerate().take(limits.rounds) {
-            // A lone product is seldom the same as work that has none.
+            if through != Differences && region.differences().any(|term| self.stuck.contains(&term))
+            {
+                self.stuck.extend(sides.first());
+                return None;
+            }
+
             if through == HeavyDifferences
                 && pass < Pass::Final
-                && region.heavy_differences(self.terms) < 2
+                && !region.has_heavy_match(self.terms)
             {
                 continue;
             }
@@ -157,6 +173,7 @@ impl Engine<'_> {
                 {
                     return Some(claim);
                 }
+                self.spend(limits.steps / 8)?;
                 outcome = self.blast(formula, &used, region.shape(), limits.steps);
             }
             match outcome {
@@ -170,8 +187,7 @@ impl Engine<'_> {
                 Err(Some(_)) => {}
                 Err(None) => {
                     self.trace(format_args!("{} gates are too hard", region.gates), formula);
-                    let word = sides.first().map(|side| self.unsliced(*side).0);
-                    self.stuck.extend(word);
+                    self.stuck.extend(sides.first().filter(|_| !is_constant));
                     self.spend(limits.steps);
                     return None;
                 }

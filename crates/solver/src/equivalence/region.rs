@@ -34,6 +34,10 @@ pub struct Region {
     pub gates: usize,
     /// Whether it has arithmetic inside that only one side does.
     pub has_arithmetic: bool,
+    /// How many products and quotients are inside that only one side has.
+    products: usize,
+    /// The symbols that only one side has, as far as was looked.
+    pub unshared_symbols: Vec<Term>,
     regrouped: FxHashMap<Term, Vec<Term>>,
     shared: FxHashSet<Term>,
     max_gates: usize,
@@ -42,7 +46,7 @@ pub struct Region {
 impl Region {
     /// The top of a formula that compares some sides.
     pub fn new(terms: &mut Terms, formula: Term, sides: &[Term], max_gates: usize) -> Self {
-        let (frontier, spellings, seen, shared) = Default::default();
+        let (frontier, spellings, seen, shared, unshared_symbols) = Default::default();
         let regrouped = super::regroup::spellings(terms, &[formula]);
         let mut region = Region {
             frontier,
@@ -50,6 +54,8 @@ impl Region {
             seen,
             gates: 0,
             has_arithmetic: false,
+            products: 0,
+            unshared_symbols,
             regrouped,
             shared,
             max_gates,
@@ -109,6 +115,9 @@ impl Region {
                 if is_wanted && fits && !closed.contains(&term) {
                     self.has_arithmetic |= !is_shared
                         && matches!(terms.op(term), Op::Sum | Op::Product | Op::Quotient);
+                    self.products += usize::from(
+                        !is_shared && matches!(terms.op(term), Op::Product | Op::Quotient),
+                    );
                     self.gates += gates;
                     self.open(terms, term);
                 } else {
@@ -119,12 +128,14 @@ impl Region {
         self.gates > before
     }
 
-    fn differences(&self) -> impl Iterator<Item = Term> {
+    pub fn differences(&self) -> impl Iterator<Item = Term> {
         self.frontier.iter().copied().filter(|term| !self.shared.contains(term))
     }
 
-    pub fn heavy_differences(&self, terms: &Terms) -> usize {
-        self.differences().filter(|term| self.gates_of(terms, *term) > HEAVY_GATES).count()
+    /// Whether a heavy operation has a counterpart. A lone one is seldom the same as light work.
+    pub fn has_heavy_match(&self, terms: &Terms) -> bool {
+        let heavy = self.differences().filter(|term| self.gates_of(terms, *term) > HEAVY_GATES);
+        heavy.count() + self.products >= 2
     }
 
     /// Whether it ends, on one side only, at something that has a meaning but no circuit.
@@ -156,6 +167,10 @@ impl Region {
                     .extend(terms.operands(term).iter().map(|operand| (*operand, side_of[&term])));
             }
         }
+        let is_unshared_symbol =
+            |term: &Term| matches!(terms.op(*term), Op::Symbol(_)) && !self.shared.contains(term);
+        self.unshared_symbols = side_of.into_keys().filter(is_unshared_symbol).collect();
+        self.unshared_symbols.sort_unstable();
     }
 
     /// An estimate.

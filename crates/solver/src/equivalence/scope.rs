@@ -25,6 +25,8 @@ pub struct Scope {
     /// None is a conjunction.
     pub facts: Vec<Claim>,
     pub merges: FxHashMap<Term, Merge>,
+    /// The guards of the symbols that are defined only under one.
+    pub guards: FxHashMap<Term, Term>,
     /// How many case splits lead here.
     pub depth: usize,
 }
@@ -89,13 +91,16 @@ impl Engine<'_> {
         Some(Definition { symbol, guard: self.terms.not(unless), value })
     }
 
-    /// Replaces the symbols that facts define with no guard.
+    /// Replaces the symbols that facts define with no guard, and notes the guards of the others.
     pub(super) fn use_definitions(&mut self, scope: &mut Scope) {
+        scope.guards.clear();
         for fact in scope.facts.clone() {
-            if let Some(Definition { symbol, guard: Term::TRUE, value }) =
-                self.definition(fact.formula)
-            {
-                self.merge_by_fact(scope, symbol, value, fact);
+            match self.definition(fact.formula) {
+                Some(Definition { symbol, guard: Term::TRUE, value }) => {
+                    self.merge_by_fact(scope, symbol, value, fact)
+                }
+                Some(Definition { symbol, guard, .. }) => drop(scope.guards.insert(symbol, guard)),
+                None => {}
             }
         }
     }

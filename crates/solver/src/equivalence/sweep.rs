@@ -110,10 +110,8 @@ impl Engine<'_> {
         if classes.members.contains(&term) || self.terms.operands(term).is_empty() {
             return None;
         }
-        let tries = if pass == Pass::Across { 3 } else { 4 };
-        for candidate in
-            self.candidates(classes, term, pass == Pass::Across).into_iter().take(tries)
-        {
+
+        for candidate in self.candidates(classes, term, pass == Pass::Across) {
             if scope.merge(&self.solver.equivalence, candidate).is_none()
                 && let Some(equality) =
                     self.prove_pair(scope, &classes.simulation, [term, candidate], pass)

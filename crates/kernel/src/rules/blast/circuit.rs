@@ -17,14 +17,17 @@ impl Wire {
     pub const FALSE: Wire = Wire(0);
     pub const TRUE: Wire = Wire(1);
 
+    #[inline]
     pub fn variable(self) -> usize {
         self.0 as usize / 2
     }
 
+    #[inline]
     pub fn is_negated(self) -> bool {
         self.0 % 2 == 1
     }
 
+    #[inline]
     pub fn negated_if(self, negate: bool) -> Wire {
         Wire(self.0 ^ u32::from(negate))
     }
@@ -33,6 +36,7 @@ impl Wire {
 impl std::ops::Not for Wire {
     type Output = Wire;
 
+    #[inline]
     fn not(self) -> Wire {
         self.negated_if(true)
     }
