@@ -49,7 +49,7 @@ pub enum Rule {
     Unfold { body: bool },
     /// The first operands, as many as `formulas`, are a clause, if the circuit of its denial and of
     /// the premises is refuted. The rest are the [`Shape`] of that circuit: lists of these lengths
-    /// that spell sums, and then the frontier.
+    /// that spell terms, and then the frontier.
     Blast { formulas: u32, spellings: Vec<u32>, refutation: Vec<Lemma> },
 }
 

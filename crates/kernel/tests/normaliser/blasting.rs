@@ -122,18 +122,18 @@ fn a_huge_circuit_is_refused() {
 }
 
 #[test]
-fn a_spelling_serves_only_the_sum_that_it_adds_up_to() {
+fn a_spelling_must_build_its_term() {
     let mut terms = Terms::new();
     let [a, b, c] = [0, 1, 2].map(|id| terms.symbol(id, Sort::Bits(8)));
     let ([zero, one], partial) = ([0, 1].map(|value| terms.bits(8, value)), terms.add(a, b));
     let total = terms.add(partial, c);
     let formula = terms.sign(total);
     let mut reaches_partial = |spelling: &[Term]| {
-        let shape = Shape { frontier: &[], spellings: &[spelling.to_vec()] };
+        let shape = Shape { frontier: &[], spellings: &[[&[total], spelling].concat()] };
         Some(Blasted::new(&mut terms, &[], &[formula], shape)?.wires.contains_key(&partial))
     };
     assert_eq!(reaches_partial(&[zero, one, partial, one, c]), Some(true));
-    assert_eq!(reaches_partial(&[one, one, partial, one, c]), Some(false));
+    assert_eq!(reaches_partial(&[one, one, partial, one, c]), None);
     for ill_formed in [&[][..], &[zero, one], &[zero, one, formula], &[zero, one, total]] {
         assert_eq!(reaches_partial(ill_formed), None);
     }

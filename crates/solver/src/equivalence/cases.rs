@@ -85,7 +85,8 @@ impl Engine<'_> {
         {
             return None;
         }
-        let symbols = Region::new(self.terms, formula, &pair, 0).unshared_symbols;
+        let symbols =
+            Region::new(self.terms, &self.solver.equivalence, formula, &pair, 0).unshared_symbols;
         self.try_cases(
             scope,
             formula,

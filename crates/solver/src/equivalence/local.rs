@@ -146,7 +146,8 @@ impl Engine<'_> {
         let is_constant = sides.iter().any(|side| self.terms.value(*side).is_some());
         let limits = Limits::of(pass, is_constant);
         self.stuck.retain(|term| !sides.contains(term));
-        let mut region = Region::new(self.terms, formula, sides, limits.gates);
+        let mut region =
+            Region::new(self.terms, &self.solver.equivalence, formula, sides, limits.gates);
         let (mut unused, mut used) = (facts.to_vec(), Vec::new());
         for (round, (layers, through)) in GROWTH.into_iter().enumerate().take(limits.rounds) {
             if through != Differences && region.differences().any(|term| self.stuck.contains(&term))
@@ -166,7 +167,9 @@ impl Engine<'_> {
                 continue;
             }
             self.spend(30 * region.gates as u64)?;
-            let mut outcome = self.blast(formula, &used, region.shape(), STEPS_BEFORE_ARITHMETIC);
+            let premises = [&used[..], &region.premises].concat();
+            let mut outcome =
+                self.blast(formula, &premises, region.shape(), STEPS_BEFORE_ARITHMETIC);
             if let Err(None) = outcome {
                 if region.has_arithmetic
                     && let Some(claim) = self.by_arithmetic(facts, formula, Effort::Quick)
@@ -174,7 +177,7 @@ impl Engine<'_> {
                     return Some(claim);
                 }
                 self.spend(limits.steps / 8)?;
-                outcome = self.blast(formula, &used, region.shape(), limits.steps);
+                outcome = self.blast(formula, &premises, region.shape(), limits.steps);
             }
             match outcome {
                 Ok(claim) => return Some(claim),

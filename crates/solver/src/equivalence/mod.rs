@@ -37,6 +37,8 @@ pub struct State {
     pub counterexample: Option<Model>,
     /// The merges that rest on no fact.
     merges: FxHashMap<Term, Merge>,
+    /// The flat sums and gates among those, by their youngest operand. They live on inside others.
+    merged_parts: FxHashMap<Term, Vec<Term>>,
     /// Formulas that hold whatever the facts, or else the greatest effort that failed to show it.
     attempts: FxHashMap<Term, Result<Claim, Pass>>,
     /// Samples that have told apart terms that others did not.

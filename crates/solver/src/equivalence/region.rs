@@ -1,11 +1,13 @@
 //! The part of a term that one query looks into, grown step by step.
 
-use super::Engine;
+use super::claims::Claim;
+use super::scope::Merge;
+use super::{Engine, State};
 use cycloid_kernel::{Op, Shape, Term, Terms, has_circuit};
 use dashu_int::IBig;
 use dashu_int::ops::BitTest;
 use rustc_hash::{FxHashMap, FxHashSet};
-use std::collections::BinaryHeap;
+use std::collections::{BTreeMap, BinaryHeap};
 
 const MAX_NEARBY: usize = 48;
 /// The search for the terms that two sides share looks at no more.
@@ -27,7 +29,7 @@ pub enum Through {
 pub struct Region {
     /// Where it ends.
     pub frontier: Vec<Term>,
-    /// Of the sums inside that are regrouped.
+    /// Of the terms inside that are regrouped.
     pub spellings: Vec<Vec<Term>>,
     pub seen: FxHashSet<Term>,
     /// About how many are inside.
@@ -38,6 +40,9 @@ pub struct Region {
     products: usize,
     /// The symbols that only one side has, as far as was looked.
     pub unshared_symbols: Vec<Term>,
+    /// The equalities of the parts in the frontier that have been merged.
+    pub premises: Vec<Claim>,
+    merged: FxHashMap<Term, Merge>,
     regrouped: FxHashMap<Term, Vec<Term>>,
     shared: FxHashSet<Term>,
     max_gates: usize,
@@ -45,9 +50,20 @@ pub struct Region {
 
 impl Region {
     /// The top of a formula that compares some sides.
-    pub fn new(terms: &mut Terms, formula: Term, sides: &[Term], max_gates: usize) -> Self {
+    pub fn new(
+        terms: &mut Terms,
+        state: &State,
+        formula: Term,
+        sides: &[Term],
+        max_gates: usize,
+    ) -> Self {
         let (frontier, spellings, seen, shared, unshared_symbols) = Default::default();
-        let regrouped = super::regroup::spellings(terms, &[formula]);
+        let regrouped = super::regroup::spellings(terms, state, formula);
+        let parts =
+            regrouped.values().flatten().filter_map(|part| Some((*part, *state.merges.get(part)?)));
+        let merged = parts
+            .filter(|(part, merge)| terms.operands(merge.equality.formula).contains(part))
+            .collect();
         let mut region = Region {
             frontier,
             spellings,
@@ -55,6 +71,8 @@ impl Region {
             gates: 0,
             has_arithmetic: false,
             products: 0,
+            premises: Vec::new(),
+            merged,
             unshared_symbols,
             regrouped,
             shared,
@@ -70,7 +88,10 @@ impl Region {
     }
 
     fn operands<'a>(&'a self, terms: &'a Terms, term: Term) -> &'a [Term] {
-        self.regrouped.get(&term).map_or(terms.operands(term), Vec::as_slice)
+        match self.merged.get(&term) {
+            Some(merge) => std::slice::from_ref(&merge.to),
+            None => self.regrouped.get(&term).map_or(terms.operands(term), Vec::as_slice),
+        }
     }
 
     /// Takes in a term as far as it only moves bits about.
@@ -81,11 +102,16 @@ impl Region {
                 Op::Join | Op::Slice { .. } => self.open(terms, term),
                 _ => self.frontier.push(term),
             }
+            if let Some(merge) = self.merged.get(&term).copied() {
+                self.premises.push(merge.equality);
+                self.add(terms, merge.to);
+            }
         }
     }
 
     fn open(&mut self, terms: &Terms, term: Term) {
-        self.spellings.extend(self.regrouped.get(&term).cloned());
+        self.spellings
+            .extend(self.regrouped.get(&term).map(|operands| [&[term], &operands[..]].concat()));
         for operand in self.operands(terms, term).to_owned() {
             if self.shared.contains(&term) {
                 self.shared.insert(operand);
@@ -112,7 +138,8 @@ impl Region {
                     Through::Shared => gates <= HEAVY_GATES,
                 };
                 let fits = has_circuit(terms, term) && self.gates + gates <= self.max_gates;
-                if is_wanted && fits && !closed.contains(&term) {
+                if is_wanted && fits && !self.merged.contains_key(&term) && !closed.contains(&term)
+                {
                     self.has_arithmetic |= !is_shared
                         && matches!(terms.op(term), Op::Sum | Op::Product | Op::Quotient);
                     self.products += usize::from(
@@ -129,7 +156,10 @@ impl Region {
     }
 
     pub fn differences(&self) -> impl Iterator<Item = Term> {
-        self.frontier.iter().copied().filter(|term| !self.shared.contains(term))
+        self.frontier
+            .iter()
+            .copied()
+            .filter(|term| !self.shared.contains(term) && !self.merged.contains_key(term))
     }
 
     /// Whether a heavy operation has a counterpart. A lone one is seldom the same as light work.
@@ -143,34 +173,20 @@ impl Region {
         self.differences().any(|term| !has_circuit(terms, term) && !is_input(terms, term))
     }
 
-    /// Marks the topmost terms that are inside more than one side.
+    /// Marks the terms that are inside more than one side, down to the last that is not.
     fn find_shared(&mut self, terms: &Terms, sides: &[Term]) {
-        let (mut side_of, mut pending) = (FxHashMap::default(), BinaryHeap::new());
-        let mut arrivals: Vec<(Term, usize)> = sides.iter().copied().zip(0..).collect();
+        let mut walk = Walk::default();
+        sides.iter().enumerate().for_each(|(side, term)| walk.arrive(terms, *term, Some(side)));
         for _ in 0..MAX_WALK {
-            for (term, side) in arrivals.drain(..) {
-                match side_of.insert(term, side) {
-                    None => pending.push(term),
-                    Some(other) if other != side => drop(self.shared.insert(term)),
-                    Some(_) => {}
-                }
-            }
-            let Some(term) = pending.pop() else { break };
-            let is_layout = matches!(terms.op(term), Op::Join | Op::Slice { .. });
-            if !self.shared.contains(&term) {
-                arrivals.extend(
-                    self.operands(terms, term).iter().map(|operand| (*operand, side_of[&term])),
-                );
-            } else if is_layout {
-                self.shared.extend(terms.operands(term));
-                arrivals
-                    .extend(terms.operands(term).iter().map(|operand| (*operand, side_of[&term])));
-            }
+            let Some((term, side)) = walk.next() else { break };
+            self.operands(terms, term)
+                .iter()
+                .for_each(|operand| walk.arrive(terms, *operand, side));
         }
-        let is_unshared_symbol =
-            |term: &Term| matches!(terms.op(*term), Op::Symbol(_)) && !self.shared.contains(term);
-        self.unshared_symbols = side_of.into_keys().filter(is_unshared_symbol).collect();
-        self.unshared_symbols.sort_unstable();
+        self.shared =
+            walk.side_of.iter().filter(|(_, side)| side.is_none()).map(|(term, _)| *term).collect();
+        self.unshared_symbols =
+            walk.symbols.into_iter().filter_map(|(symbol, side)| side.and(Some(symbol))).collect();
     }
 
     /// An estimate.
@@ -197,6 +213,44 @@ impl Region {
             Op::ShiftLeft | Op::ShiftRight => 6 * width,
             _ => width * operands.len(),
         }
+    }
+}
+
+/// Visits terms from the youngest down, so that each is met after all that use it.
+#[derive(Default)]
+struct Walk {
+    /// `None` for more than one.
+    side_of: FxHashMap<Term, Option<usize>>,
+    /// The same for symbols, not counting their uses inside shared terms.
+    symbols: BTreeMap<Term, Option<usize>>,
+    pending: BinaryHeap<Term>,
+    pending_unshared: usize,
+}
+
+impl Walk {
+    fn arrive(&mut self, terms: &Terms, term: Term, side: Option<usize>) {
+        if side.is_some() && matches!(terms.op(term), Op::Symbol(_)) {
+            let known = self.symbols.entry(term).or_insert(side);
+            *known = known.filter(|_| *known == side);
+        }
+        if terms.operands(term).is_empty() {
+            return;
+        }
+        let known = self.side_of.entry(term).or_insert_with(|| {
+            self.pending.push(term);
+            self.pending_unshared += usize::from(side.is_some());
+            side
+        });
+        if known.is_some() && *known != side {
+            *known = None;
+            self.pending_unshared = self.pending_unshared.saturating_sub(1);
+        }
+    }
+
+    fn next(&mut self) -> Option<(Term, Option<usize>)> {
+        let term = self.pending.pop().filter(|_| self.pending_unshared > 0)?;
+        self.pending_unshared -= usize::from(self.side_of[&term].is_some());
+        Some((term, self.side_of[&term]))
     }
 }
 

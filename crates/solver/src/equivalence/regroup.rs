@@ -1,32 +1,67 @@
-//! Finds in a flat sum the partial sums that it was made from, where other terms use them too.
+//! Finds in flat sums and gates the parts that they were made from, where other terms use those too.
 
+use super::State;
 use cycloid_kernel::{Linear, Op, Term, Terms};
 use dashu_int::IBig;
 use rustc_hash::{FxHashMap, FxHashSet};
 
-/// Sums are looked for among this many terms at the top of a formula.
-const MAX_TERMS: usize = 400;
+/// Parts are looked for among this many terms at the top of a formula.
+const MAX_TERMS: usize = 500;
 const MAX_SUMS: usize = 24;
 
-/// Other operands for some of the sums near the roots, made of older ones of those sums.
-pub fn spellings(terms: &mut Terms, roots: &[Term]) -> FxHashMap<Term, Vec<Term>> {
-    let (mut near, mut seen, mut next) = (roots.to_vec(), FxHashSet::default(), 0);
+/// Other operands for some of the flat terms near the top, made of others of those terms.
+pub fn spellings(terms: &mut Terms, state: &State, formula: Term) -> FxHashMap<Term, Vec<Term>> {
+    let (mut near, mut seen, mut next) = (vec![formula], FxHashSet::default(), 0);
     while next < near.len() && near.len() < MAX_TERMS {
         near.extend(terms.operands(near[next]).iter().filter(|operand| seen.insert(**operand)));
         next += 1;
     }
-    near.retain(|term| *terms.op(*term) == Op::Sum && terms.width(*term) > 0);
-    near.truncate(MAX_SUMS);
-    near.sort_by_key(|sum| std::cmp::Reverse(terms.operands(*sum).len()));
-    let spelt = |sum: &Term| {
-        let is_part = |part: &Term| part < sum && terms.sort(*part) == terms.sort(*sum);
-        let parts: Vec<Term> = near.iter().copied().filter(is_part).collect();
-        Some((*sum, spelling(terms, *sum, &parts)?))
-    };
-    near.iter().filter_map(spelt).collect()
+    let merged = near.iter().filter_map(|term| state.merged_parts.get(term)).flatten();
+    let merged: Vec<Term> =
+        merged.copied().filter(|part| seen.insert(*part)).take(MAX_TERMS).collect();
+    near.extend(merged);
+    let is_sum = |term: &Term| *terms.op(*term) == Op::Sum && terms.width(*term) > 0;
+    let mut sums: Vec<Term> = near.iter().copied().filter(is_sum).take(MAX_SUMS).collect();
+    near.retain(|term| matches!(terms.op(*term), Op::And | Op::Or | Op::Xor));
+    for flat in [&mut sums, &mut near] {
+        flat.sort_by_key(|term| std::cmp::Reverse(terms.operands(*term).len()));
+    }
+    let mut found = FxHashMap::default();
+    for &sum in &sums {
+        let is_older = |part: &Term| *part < sum || *part != sum && state.merges.contains_key(part);
+        let is_part = |part: &Term| is_older(part) && terms.sort(*part) == terms.sort(sum);
+        let parts: Vec<Term> = sums.iter().copied().filter(is_part).collect();
+        found.extend(spell_sum(terms, sum, &parts).map(|operands| (sum, operands)));
+    }
+    found.extend(
+        near.iter().filter_map(|gate| Some((*gate, spell_gate(terms, state, *gate, &near)?))),
+    );
+    found.retain(|term, operands| {
+        !state.merges.contains_key(term)
+            && terms.build(&terms.op(*term).clone(), terms.sort(*term), operands) == Some(*term)
+    });
+    found
 }
 
-fn spelling(terms: &mut Terms, sum: Term, parts: &[Term]) -> Option<Vec<Term>> {
+fn spell_gate(terms: &Terms, state: &State, gate: Term, gates: &[Term]) -> Option<Vec<Term>> {
+    let (mut rest, mut used) = (terms.operands(gate).to_vec(), Vec::new());
+    for &part in gates.iter().filter(|part| **part != gate && terms.op(**part) == terms.op(gate)) {
+        let inputs = terms.operands(part);
+        let missing: Vec<Term> =
+            inputs.iter().copied().filter(|input| !rest.contains(input)).collect();
+        let may_have_cancelled = *terms.op(gate) == Op::Xor
+            && state.merges.contains_key(&part)
+            && inputs.iter().max().is_some_and(|youngest| rest.contains(youngest));
+        if missing.is_empty() || may_have_cancelled && 2 * missing.len() < inputs.len() {
+            rest.retain(|input| !inputs.contains(input));
+            rest.extend(missing);
+            used.push(part);
+        }
+    }
+    (!used.is_empty()).then(|| [used, rest].concat())
+}
+
+fn spell_sum(terms: &mut Terms, sum: Term, parts: &[Term]) -> Option<Vec<Term>> {
     let (rest, mut used) =
         of_two_parts(terms, sum, parts).unwrap_or_else(|| greedily(terms, sum, parts));
     if used.is_empty() {
@@ -39,7 +74,7 @@ fn spelling(terms: &mut Terms, sum: Term, parts: &[Term]) -> Option<Vec<Term>> {
     for (term, factor) in used {
         operands.extend([terms.literal(sort, factor), term]);
     }
-    (terms.build(&Op::Sum, sort, &operands) == Some(sum)).then_some(operands)
+    Some(operands)
 }
 
 /// What is left of a sum, and the multiples of parts that were taken from it.

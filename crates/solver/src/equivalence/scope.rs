@@ -54,6 +54,13 @@ impl Engine<'_> {
 
     pub(super) fn add_merge(&mut self, scope: &mut Scope, from: Term, to: Term, equality: Claim) {
         let lasts = self.conditions(equality).is_empty();
+        let is_flat = matches!(self.terms.op(from), Op::Sum | Op::And | Op::Or | Op::Xor);
+        if lasts && is_flat && self.terms.operands(equality.formula).contains(&from) {
+            let inputs =
+                self.terms.operands(from).iter().filter(|x| self.terms.value(**x).is_none());
+            let youngest = inputs.max().copied().unwrap_or(from);
+            self.state().merged_parts.entry(youngest).or_default().push(from);
+        }
         let merges = if lasts { &mut self.state().merges } else { &mut scope.merges };
         merges.insert(from, Merge { to, equality });
     }

@@ -33,8 +33,8 @@ pub fn conclude(
 pub struct Shape<'a> {
     /// The bits of these are free, like those of whatever has no circuit.
     pub frontier: &'a [Term],
-    /// Operands of a `Sum`. The flat sum that each list adds up to is computed from that list, so
-    /// that it can share a partial sum.
+    /// Each is a term, and then other operands from which its operation builds it too. These are
+    /// used instead, so that a flat sum or gate can share a part of itself.
     pub spellings: &'a [Vec<Term>],
 }
 
@@ -58,11 +58,14 @@ impl Blasted {
             return None;
         }
         let mut spelt = FxHashMap::default();
-        for operands in shape.spellings {
-            spelt.insert(
-                terms.build(&Op::Sum, terms.sort(*operands.first()?), operands)?,
-                &operands[..],
-            );
+        for spelling in shape.spellings {
+            let (&term, operands) = spelling.split_first()?;
+            let op = terms.op(term).clone();
+            let is_flat = matches!(op, Op::Sum | Op::And | Op::Or | Op::Xor);
+            if !is_flat || terms.build(&op, terms.sort(term), operands)? != term {
+                return None;
+            }
+            spelt.insert(term, operands);
         }
         let frontier: FxHashSet<Term> = shape.frontier.iter().copied().collect();
         let (mut circuit, mut wires) = (Circuit::new(), FxHashMap::<Term, Vec<Wire>>::default());
@@ -72,13 +75,10 @@ impl Blasted {
             if wires.contains_key(&term) {
                 continue;
             }
-            let operands = match spelt.get(&term) {
-                Some(spelling) if *terms.op(term) == Op::Sum => spelling,
-                _ => terms.operands(term),
-            };
+            let operands = spelt.get(&term).copied().unwrap_or(terms.operands(term));
             let is_free = frontier.contains(&term) || !has_circuit(terms, term);
             if !is_free && !ready {
-                // This also ends the walk through a sum that is spelt with itself.
+                // This also ends the walk through a term that is spelt with itself.
                 circuit.spend(operands.len())?;
                 pending.push((term, true));
                 pending.extend(operands.iter().map(|operand| (*operand, false)));

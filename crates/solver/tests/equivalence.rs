@@ -1,0 +1,221 @@
+//! Pairs of terms that a compiler might make of the same source, alone and deep inside others.
+
+use cycloid_kernel::{BOOL, INDEX, Sort, Term, Terms};
+use cycloid_solver::{Solver, equivalence};
+
+/// Computes a 64-bit word from three.
+type Spelling = fn(&mut Terms, [Term; 3]) -> Term;
+
+fn symbols(terms: &mut Terms) -> [Term; 3] {
+    [0, 1, 2].map(|id| terms.symbol(id, INDEX))
+}
+
+/// Proves what `state` returns, its goal first and then its facts, and replays the proof afresh.
+fn is_proved(solver: &mut Solver, state: impl Fn(&mut Terms) -> Vec<Term>) -> bool {
+    let mut terms = Terms::new();
+    let stated = state(&mut terms);
+    let Some(theorem) = equivalence::prove(solver, &mut terms, &stated[1..], stated[0]) else {
+        return false;
+    };
+    let proof = solver.pack(&terms, &[theorem], &stated);
+    let mut terms = Terms::new();
+    let stated = state(&mut terms);
+    let denials: Vec<Term> = stated[1..].iter().map(|fact| terms.not(*fact)).collect();
+    let theory = proof.replay(&mut terms);
+    let clause = theory.clauses().last().unwrap();
+    assert!(clause.iter().all(|formula| *formula == stated[0] || denials.contains(formula)));
+    true
+}
+
+/// Uses a spelling again and again, with work in between that SAT could not see through.
+fn mixed(terms: &mut Terms, spelling: Spelling, rounds: usize) -> Term {
+    let [mut a, mut b, mut c] = symbols(terms);
+    for _ in 0..rounds {
+        let (result, count) = (spelling(terms, [a, b, c]), terms.bits(8, 13));
+        let (product, sum) = (terms.mul(result, b), terms.add(a, c));
+        let rotated = terms.rotate_left(sum, count);
+        (a, b, c) = (terms.xor(b, result), terms.add(product, rotated), a);
+    }
+    terms.join(&[a, b, c])
+}
+
+fn equation(first: Spelling, second: Spelling, rounds: usize) -> impl Fn(&mut Terms) -> Vec<Term> {
+    move |terms| {
+        let [first, second] = [first, second].map(|spelling| mixed(terms, spelling, rounds));
+        vec![terms.equal(first, second)]
+    }
+}
+
+fn check(first: Spelling, second: Spelling) {
+    for (first, second, rounds) in [(first, second, 1), (first, second, 6), (second, first, 6)] {
+        assert!(is_proved(&mut Solver::new(), equation(first, second, rounds)), "{rounds} rounds");
+    }
+}
+
+/// `op(x, y)` with its operands evaluated first.
+macro_rules! term {
+    ($t:ident, $op:ident($($inner:tt $(($($rest:tt)*))?),*)) => {{
+        let operands = ($(term!($t, $inner $(($($rest)*))?),)*);
+        Call::call(operands, $t, Terms::$op)
+    }};
+    ($t:ident, $leaf:tt) => { $leaf };
+}
+
+trait Call<F> {
+    fn call(self, terms: &mut Terms, op: F) -> Term;
+}
+
+impl<A, F: Fn(&mut Terms, A) -> Term> Call<F> for (A,) {
+    fn call(self, terms: &mut Terms, op: F) -> Term {
+        op(terms, self.0)
+    }
+}
+
+impl<A, B, F: Fn(&mut Terms, A, B) -> Term> Call<F> for (A, B) {
+    fn call(self, terms: &mut Terms, op: F) -> Term {
+        op(terms, self.0, self.1)
+    }
+}
+
+impl<A, B, C, F: Fn(&mut Terms, A, B, C) -> Term> Call<F> for (A, B, C) {
+    fn call(self, terms: &mut Terms, op: F) -> Term {
+        op(terms, self.0, self.1, self.2)
+    }
+}
+
+#[test]
+fn two_formulas_for_majority() {
+    check(
+        |t, [a, b, c]| term!(t, xor(xor(and(a, b), and(a, c)), and(b, c))),
+        |t, [a, b, c]| term!(t, or(and(a, b), and(c, or(a, b)))),
+    );
+}
+
+#[test]
+fn rotation_commutes_with_exclusive_or() {
+    check(
+        |t, [a, b, _]| term!(t, xor(rotate_left(a, bits(8, 5)), rotate_left(b, bits(8, 5)))),
+        |t, [a, b, _]| term!(t, rotate_left(xor(a, b), bits(8, 5))),
+    );
+}
+
+#[test]
+fn narrow_arithmetic_in_wide_words() {
+    check(
+        |t, words| {
+            let [a, b, c] = words.map(|word| t.resize(word, 16));
+            term!(t, resize(add(mul(add(a, c), b), c), 64))
+        },
+        |t, [a, b, c]| term!(t, resize(resize(add(mul(add(a, c), b), c), 16), 64)),
+    );
+}
+
+#[test]
+fn wide_words_as_limbs() {
+    check(
+        |t, [a, b, c]| {
+            let (x, y) = (t.join(&[a, b]), t.join(&[c, a]));
+            term!(t, xor(slice(add(x, y), 0, 64), slice(add(x, y), 64, 64)))
+        },
+        |t, [a, b, c]| {
+            let (low, carry) = t.add_with_carry(a, c, Term::FALSE);
+            let (high, _) = t.add_with_carry(b, a, carry);
+            t.xor(low, high)
+        },
+    );
+}
+
+#[test]
+fn signed_order_from_flags() {
+    check(
+        |t, [a, b, c]| term!(t, select(signed_below(a, b), c, a)),
+        |t, [a, b, c]| {
+            let overflow = term!(t, sign(and(xor(a, b), xor(a, sub(a, b)))));
+            term!(t, select(xor(sign(sub(a, b)), overflow), c, a))
+        },
+    );
+}
+
+#[test]
+fn an_equality_that_samples_never_meet() {
+    check(
+        |t, [a, b, c]| term!(t, select(equal(mul(a, c), not(b)), c, a)),
+        |t, [a, b, c]| {
+            let differ = term!(t, xor(mul(a, c), not(b)));
+            let folded = term!(t, or(slice(differ, 0, 32), slice(differ, 32, 32)));
+            term!(t, xor(a, and(mask(is_zero(folded), 64), xor(a, c))))
+        },
+    );
+}
+
+#[test]
+fn a_signed_shift_from_unsigned_ones() {
+    check(
+        |t, [a, b, _]| term!(t, resize(shift_right_signed(resize(a, 16), resize(b, 4)), 64)),
+        |t, [a, b, _]| {
+            let top = term!(t, shift_right(bits(16, 0x8000), resize(b, 4)));
+            term!(t, resize(sub(xor(shift_right(resize(a, 16), resize(b, 4)), top), top), 64))
+        },
+    );
+}
+
+/// Where `guard` holds, a symbol stands for a product.
+fn declassified(terms: &mut Terms, use_guard: bool) -> Vec<Term> {
+    let [a, b, c] = symbols(terms);
+    let (guard, secret, symbol) = (terms.below(a, c), terms.mul(a, b), terms.symbol(3, INDEX));
+    let condition = if use_guard { guard } else { terms.symbol(4, BOOL) };
+    let [first, second] =
+        [symbol, secret].map(|x| term!(terms, mul(select(condition, mul(x, c), b), a)));
+    vec![terms.equal(first, second), term!(terms, implies(guard, equal(symbol, secret)))]
+}
+
+#[test]
+fn a_guarded_definition_serves_only_under_its_guard() {
+    assert!(is_proved(&mut Solver::new(), |terms| declassified(terms, true)));
+    assert!(!is_proved(&mut Solver::new(), |terms| declassified(terms, false)));
+}
+
+#[test]
+fn a_bound_follows_from_a_fact_that_is_spelt_differently() {
+    assert!(is_proved(&mut Solver::new(), |t| {
+        let [a, b, c] = symbols(t);
+        let fact = term!(t, below(mul(or(a, b), c), a));
+        vec![term!(t, below(mul(add(xor(a, b), and(a, b)), c), a)), fact]
+    }));
+}
+
+#[test]
+fn stores_under_conditions_that_are_nested_differently() {
+    assert!(is_proved(&mut Solver::new(), |t| {
+        let ([a, b, c], memory) = (symbols(t), t.symbol(3, Sort::Bytes));
+        let (p, q, stored) = (t.below(a, b), t.below(b, c), t.store(memory, a, c));
+        vec![term!(
+            t,
+            equal(select(p, select(q, stored, memory), memory), select(and(p, q), stored, memory))
+        )]
+    }));
+}
+
+#[test]
+fn a_false_goal_has_a_counterexample_and_no_proof() {
+    for ignores_counterexamples in [false, true] {
+        let mut solver = Solver::new();
+        solver.equivalence.ignores_counterexamples = ignores_counterexamples;
+        assert!(!is_proved(
+            &mut solver,
+            equation(|t, [a, b, _]| t.or(a, b), |t, [a, b, _]| t.xor(a, b), 1)
+        ));
+        assert_eq!(solver.equivalence.counterexample.unwrap().values.len(), 3);
+    }
+}
+
+#[test]
+fn a_difference_that_samples_miss_is_found() {
+    let mut solver = Solver::new();
+    assert!(!is_proved(&mut solver, |t| {
+        let [a, b, c] = symbols(t);
+        vec![term!(t, equal(select(equal(a, bits(64, 0x1234_5678_9abc_u64)), b, c), c))]
+    }));
+    let model = solver.equivalence.counterexample.unwrap();
+    assert_eq!(model.number(symbols(&mut Terms::new())[0]), Some(&0x1234_5678_9abc_u64.into()));
+}
