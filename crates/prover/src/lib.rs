@@ -1,1 +1,17 @@
-//! Finds certificates, invariants and counterexamples.
+//! Finds certificates, invariants and counterexamples. Nothing here is trusted.
+//!
+//! The prover drives the checker's own symbolic runs, with better and better advice, and hands the
+//! obligations of the last run to the solver. Setting `CYCLOID_TRACE` prints each one's outcome.
+
+mod advisor;
+mod changes;
+mod explain;
+mod invariants;
+mod object;
+mod plans;
+mod session;
+mod source;
+mod testing;
+
+pub use object::{Failure, Settings, prove_object};
+pub use source::prove_source;

@@ -17,7 +17,7 @@ use rustc_hash::FxHashMap;
 use value::Value;
 
 /// One argument.
-#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, Debug, PartialEq, Eq, Hash, serde::Serialize, serde::Deserialize)]
 pub enum Input {
     /// A value's bytes, or those behind a reference.
     Bytes(Vec<u8>),

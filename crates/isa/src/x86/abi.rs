@@ -1,5 +1,9 @@
 //! The System V calling convention. Registers go by hardware number.
 
+pub const NAMES: [&str; 16] = [
+    "rax", "rcx", "rdx", "rbx", "rsp", "rbp", "rsi", "rdi", "r8", "r9", "r10", "r11", "r12", "r13",
+    "r14", "r15",
+];
 pub const STACK_POINTER: u8 = 4;
 /// `rbx`, `rbp` and `r12` to `r15`. No vector register is saved.
 pub const SAVED: [u8; 6] = [3, 5, 12, 13, 14, 15];

@@ -37,8 +37,7 @@ pub fn has_feature(
     xcr0: Term,
 ) -> Term {
     let features = features.closed();
-    let known = BITS.iter().fold(Features::X86, |known, (feature, ..)| known.with(*feature));
-    if !known.contains(features) {
+    if !self::features().contains(features) {
         return Term::FALSE;
     }
     let mut conditions = Vec::new();
@@ -57,4 +56,9 @@ pub fn has_feature(
         conditions.extend(bits.iter().map(|bit| terms.slice(word, *bit, 1)));
     }
     terms.all(&conditions)
+}
+
+/// Every feature that an x86-64 CPU may have.
+pub fn features() -> Features {
+    BITS.iter().fold(Features::X86, |known, (feature, ..)| known.with(*feature))
 }

@@ -1,5 +1,6 @@
 //! From bytes to accepted instructions.
 
+use super::scalar::Scalar;
 use super::step::Step;
 use super::table::{self, Form, Meaning};
 use crate::{Flow, Machine};
@@ -24,6 +25,20 @@ pub struct RelativeField {
     pub offset: usize,
     /// What the field holds.
     pub distance: i64,
+}
+
+/// Where control can go from an instruction. Distances count from its end.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Control {
+    /// To the next instruction, perhaps by way of a call.
+    Next,
+    Branch {
+        distance: i64,
+    },
+    Jump {
+        distance: i64,
+    },
+    Return,
 }
 
 /// Decodes the instruction that `bytes` start with, or says why it is not accepted.
@@ -109,6 +124,16 @@ impl Instruction {
 
     pub fn relative_field(&self) -> Option<RelativeField> {
         self.relative_field
+    }
+
+    pub fn control(&self) -> Control {
+        let distance = self.decoded.near_branch64().wrapping_sub(self.decoded.next_ip()) as i64;
+        match self.form.meaning {
+            Meaning::Scalar(Scalar::JumpIf) => Control::Branch { distance },
+            Meaning::Scalar(Scalar::Jump) => Control::Jump { distance },
+            Meaning::Scalar(Scalar::Return) => Control::Return,
+            _ => Control::Next,
+        }
     }
 
     pub fn execute(&self, machine: &mut dyn Machine) -> Flow {

@@ -1,0 +1,97 @@
+//! What a dispatcher can learn of the CPU, and what it must do with it.
+//!
+//! The dispatchers' word names only features that the CPU has. That is so at first, when it is
+//! zero; it is assumed at each load, and proved at each store.
+
+use super::regions::STACK_POINTER;
+use super::{MachineState, Runner};
+use crate::object::{Site, WORD_BYTES};
+use crate::{Duty, Path};
+use cycloid_ir::Features;
+use cycloid_isa::x86::{abi, has_feature};
+use cycloid_isa::{Machine, Register};
+use cycloid_kernel::Term;
+use std::collections::BTreeMap;
+
+/// The leaves and result registers of `cpuid` that are the same each time, on every core.
+const STEADY: [(u32, usize); 4] = [(0, 0), (1, 2), (7, 1), (7, 2)];
+
+pub(super) struct Dispatch {
+    pub variants: BTreeMap<Site, Features>,
+    pub on_entry: MachineState,
+    pub steady: [Term; 4],
+    pub xcr0: Term,
+}
+
+impl Runner<'_> {
+    pub(super) fn variant_at(&self, site: Site) -> Option<Features> {
+        self.dispatch.as_ref()?.variants.get(&site).copied()
+    }
+
+    pub(super) fn identify(&mut self, leaf: Term, subleaf: Term) -> [Term; 4] {
+        // Of these leaves, only the last has subleaves.
+        let leaf = self
+            .terms
+            .small_value(leaf)
+            .filter(|leaf| *leaf < 7 || self.terms.small_value(subleaf) == Some(0));
+        [0, 1, 2, 3].map(|register| {
+            let index =
+                STEADY.iter().position(|(x, y)| (Some(u64::from(*x)), *y) == (leaf, register));
+            let steady =
+                self.dispatch.as_ref().zip(index).map(|(dispatch, index)| dispatch.steady[index]);
+            steady.unwrap_or_else(|| self.undefined(32))
+        })
+    }
+
+    fn has(&mut self, features: Features) -> Term {
+        let leaves = [0, 1, 7].map(|leaf| {
+            let operands = [leaf, 0].map(|value| self.terms.bits(32, value));
+            (leaf, self.identify(operands[0], operands[1]))
+        });
+        let (leaves, xcr0) =
+            (BTreeMap::from(leaves), self.dispatch.as_ref().expect("a dispatcher").xcr0);
+        has_feature(self.terms, features, &mut |leaf, _| leaves[&leaf], xcr0)
+    }
+
+    fn word_is_true(&mut self, word: Term) -> Term {
+        let parts = Features::NAMED.map(|(_, feature)| {
+            let (is_named, has) = (self.terms.slice(word, feature.0.ilog2(), 1), self.has(feature));
+            self.terms.implies(is_named, has)
+        });
+        self.terms.all(&parts)
+    }
+
+    pub(super) fn load_word(&mut self) -> Option<Term> {
+        let word = self.fresh_public(8 * WORD_BYTES as u32);
+        let fact = self.word_is_true(word);
+        self.run.claims.facts.push(fact);
+        Some(word)
+    }
+
+    pub(super) fn store_word(&mut self, word: Term) {
+        self.demand_public(Duty::PublicOutput, word);
+        let goal = self.word_is_true(word);
+        self.demand(Duty::DispatchWord, goal);
+    }
+
+    /// Hands the current state over to a variant, which is checked on its own.
+    pub(super) fn enter_variant(&mut self, needs: Features) {
+        let can_run = self.has(needs);
+        self.demand(Duty::DispatchTarget, can_run);
+        let on_entry = &self.dispatch.as_ref().expect("a dispatcher").on_entry;
+        let kept = abi::ARGUMENTS
+            .into_iter()
+            .chain(abi::SAVED)
+            .map(Register::General)
+            .chain([STACK_POINTER]);
+        let parts: Vec<Term> = kept
+            .map(|x| self.terms.equal(self.state.registers[&x], on_entry.registers[&x]))
+            .collect();
+        let goal = self.terms.all(&parts);
+        self.demand(Duty::DispatchArguments, goal);
+        if !self.callers.is_empty() {
+            self.fault(Duty::DispatchTarget);
+        }
+        self.state.path = Path::dead();
+    }
+}

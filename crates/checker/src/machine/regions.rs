@@ -1,0 +1,201 @@
+//! Which memory an address falls in, and whether the code may touch it.
+
+use super::advice::{fits, inside};
+use super::{Region, Runner};
+use crate::object::{Site, WORD_BYTES};
+use crate::{Address, Contents, Duty};
+use cycloid_isa::x86::abi;
+use cycloid_isa::{Machine, Register};
+use cycloid_kernel::Term;
+use rustc_hash::FxHashMap;
+use std::collections::BTreeMap;
+use std::ops::Range;
+use std::rc::Rc;
+
+pub(super) const STACK_POINTER: Register = Register::General(abi::STACK_POINTER);
+/// No code may need a deeper stack than this.
+const MAX_STACK_BYTES: i64 = 1 << 23;
+
+#[derive(Default)]
+pub(super) struct Layout {
+    /// Each region's address is a public symbol.
+    pub bases: BTreeMap<Region, Term>,
+    regions: FxHashMap<Term, Region>,
+    /// The sizes, as integers, of the parameters that point at each argument, and whether each may
+    /// be written.
+    pub extents: BTreeMap<usize, Vec<(Term, bool)>>,
+    /// Where the return address and the arguments on the stack end.
+    pub stack_end: i64,
+    /// The offset from which the stack pointer is rounded down, and to a multiple of what.
+    realigned: Option<(i64, u64)>,
+    /// How far below the entry's stack pointer the code goes.
+    pub stack_bytes: u64,
+    data: BTreeMap<usize, Rc<Contents>>,
+}
+
+impl Runner<'_> {
+    pub(super) fn base(&mut self, region: Region) -> Term {
+        if !self.layout.bases.contains_key(&region) {
+            let base = self.fresh_public(64);
+            self.layout.bases.insert(region, base);
+            self.layout.regions.insert(base, region);
+        }
+        self.layout.bases[&region]
+    }
+
+    pub(super) fn address_of(&mut self, site: Site) -> Term {
+        let base = match site.section {
+            section if self.object.data.contains_key(&section) => self.base(Region::Data(section)),
+            section if self.object.word == Some(section) => self.base(Region::Word),
+            _ => self.fresh_public(64),
+        };
+        self.terms.add_constant(base, site.offset)
+    }
+
+    pub(super) fn contents(&mut self, region: Region) -> Rc<Contents> {
+        let Region::Data(section) = region else { return self.state.memory[&region].clone() };
+        let (bytes, terms) = (self.object.data[&section].0, &mut *self.terms);
+        let load = || Rc::new(Contents::of_bytes(terms, bytes));
+        self.layout.data.entry(section).or_insert_with(load).clone()
+    }
+
+    /// The region whose base an address is counted from, and the offset.
+    fn locate(&mut self, address: Term) -> Option<(Region, Term)> {
+        let multiples = self.terms.linear(address).multiples;
+        let mut bases = multiples.iter().filter(|(_, coefficient)| coefficient.is_one());
+        let (base, region) =
+            bases.find_map(|(base, _)| Some((*base, *self.layout.regions.get(base)?)))?;
+        Some((region, self.terms.sub(address, base)))
+    }
+
+    /// Where the stack pointer is, if it is at a known place in the frame.
+    pub(super) fn stack_pointer(&mut self) -> Option<(Region, i64)> {
+        let (region, offset) = self.locate(self.state.registers[&STACK_POINTER])?;
+        let offset = self.terms.small_value(offset)? as i64;
+        let is_stack = matches!(region, Region::Stack | Region::AlignedStack);
+        (is_stack && (-MAX_STACK_BYTES..=0).contains(&offset)).then_some((region, offset))
+    }
+
+    /// The part of a stack region that nothing else may write, the stack pointer being where it is.
+    fn live_stack(&mut self, region: Region) -> Range<i64> {
+        let end = if region == Region::Stack { self.layout.stack_end } else { 0 };
+        match (self.stack_pointer(), self.layout.realigned) {
+            (Some((current, offset)), _) if current == region => offset - abi::RED_ZONE as i64..end,
+            (Some((Region::AlignedStack, _)), Some((floor, _))) => floor..end,
+            _ => end..end,
+        }
+    }
+
+    pub(super) fn move_stack_pointer(&mut self) {
+        let Some((region, offset)) = self.stack_pointer() else {
+            return self.fault(Duty::StackPointer);
+        };
+        self.note_depth(region, offset);
+        for region in [Region::Stack, Region::AlignedStack] {
+            let dead = i64::MIN..self.live_stack(region).start;
+            self.state.region_mut(region).forget(self.terms, dead);
+        }
+    }
+
+    pub(super) fn align_stack(&mut self, alignment: u64) {
+        match self.stack_pointer() {
+            Some((Region::Stack, floor))
+                if *self.layout.realigned.get_or_insert((floor, alignment))
+                    == (floor, alignment) =>
+            {
+                let base = self.base(Region::AlignedStack);
+                self.write(STACK_POINTER, base);
+            }
+            _ => self.fault(Duty::StackPointer),
+        }
+    }
+
+    fn note_depth(&mut self, region: Region, offset: i64) {
+        let above = self.layout.realigned.filter(|_| region == Region::AlignedStack);
+        let above = above.map_or(0, |(floor, alignment)| floor.unsigned_abs() + alignment);
+        self.layout.stack_bytes = self.layout.stack_bytes.max(above + offset.min(0).unsigned_abs());
+    }
+
+    /// Demands that an access is safe and its address public. `None` if it plainly is not safe.
+    pub(super) fn access(
+        &mut self,
+        address: Term,
+        bytes: u32,
+        align: u32,
+        writes: bool,
+    ) -> Option<(Region, Address)> {
+        self.demand_public(Duty::PublicAddress, address);
+        let placed = self.locate(address).and_then(|(region, offset)| {
+            let window = self.bound(region, offset, bytes, writes)?;
+            Some((region, Address { offset, window }))
+        });
+        match &placed {
+            Some((region, at)) => self.demand_aligned(*region, at.offset, align),
+            None => self.fault(Duty::InBounds),
+        }
+        placed
+    }
+
+    /// Demands that an access lies in its region, and gives its window.
+    fn bound(
+        &mut self,
+        region: Region,
+        offset: Term,
+        bytes: u32,
+        writes: bool,
+    ) -> Option<Range<i64>> {
+        let whole = match region {
+            Region::Stack | Region::AlignedStack => self.live_stack(region),
+            Region::Data(_) if writes => return None,
+            Region::Data(section) => 0..self.object.data[&section].0.len() as i64,
+            Region::Word => {
+                let is_whole =
+                    self.terms.small_value(offset) == Some(0) && u64::from(bytes) == WORD_BYTES;
+                return (is_whole && self.dispatch.is_some()).then_some(0..0);
+            }
+            Region::Argument(slot) => {
+                let extents =
+                    self.layout.extents[&slot].iter().filter(|(_, writable)| *writable || !writes);
+                let ways: Vec<Term> =
+                    extents.map(|(size, _)| fits(self.terms, offset, bytes, *size)).collect();
+                let goal = self.terms.any(&ways);
+                self.demand(Duty::InBounds, goal);
+                match &*self.state.memory[&region] {
+                    Contents::Whole(_) => return Some(0..0),
+                    chunks => 0..chunks.end(self.terms),
+                }
+            }
+        };
+        let window = match self.terms.small_value(offset) {
+            Some(start) => start as i64..(start as i64).checked_add(bytes.into())?,
+            None => self.ask(|advisor, moment| advisor.window(moment, region, offset, bytes))?,
+        };
+        if window.is_empty() || window.start < whole.start || window.end > whole.end {
+            return None;
+        }
+        let goal = inside(self.terms, offset, bytes, &window);
+        self.demand(Duty::InBounds, goal);
+        if matches!(region, Region::Stack | Region::AlignedStack) {
+            self.note_depth(region, window.start);
+        }
+        Some(window)
+    }
+
+    fn demand_aligned(&mut self, region: Region, offset: Term, align: u32) {
+        if align == 1 {
+            return;
+        }
+        let (modulus, residue) = match region {
+            Region::Stack => (abi::STACK_ALIGNMENT, abi::RETURN_ADDRESS_BYTES),
+            Region::AlignedStack => {
+                (self.layout.realigned.map_or(1, |(_, alignment)| alignment), 0)
+            }
+            Region::Data(section) => (self.object.data[&section].1, 0),
+            Region::Argument(_) | Region::Word => (1, 0),
+        };
+        let address = self.terms.add_constant(offset, residue);
+        let low = self.terms.slice(address, 0, align.ilog2());
+        let goal = if u64::from(align) <= modulus { self.terms.is_zero(low) } else { Term::FALSE };
+        self.demand(Duty::Aligned, goal);
+    }
+}

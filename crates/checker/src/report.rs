@@ -1,0 +1,70 @@
+//! What a verdict says: what was proved of each symbol, and what was assumed.
+
+use crate::callees;
+use cycloid_ir::*;
+use std::collections::BTreeSet;
+
+#[derive(Clone, Debug, Default)]
+pub struct Report {
+    pub rows: Vec<Row>,
+    pub assumptions: Vec<Assumption>,
+}
+
+/// One export on one CPU. All six claims hold of it, the contract only if there is one.
+#[derive(Clone, Debug)]
+pub struct Row {
+    /// The export's symbol.
+    pub name: String,
+    /// Where the code for this CPU starts.
+    pub symbol: String,
+    pub cpu: Features,
+    pub has_contract: bool,
+    pub code_bytes: u64,
+    /// How far below the caller's stack pointer it may go, the return address included.
+    pub stack_bytes: u64,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub struct Assumption {
+    pub kind: AssumptionKind,
+    /// The axiom, or the function that declassifies.
+    pub name: String,
+    pub span: Span,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum AssumptionKind {
+    Axiom,
+    Declassify,
+}
+
+/// Every axiom that a proof uses, and every `declassify` that an export can reach.
+pub fn assumptions(program: &Program) -> Vec<Assumption> {
+    let mut reached: BTreeSet<FunctionId> = program.exports.iter().map(|(_, id)| *id).collect();
+    let mut found = BTreeSet::new();
+    for (index, function) in program.functions.iter().enumerate().rev() {
+        let (is_reached, called) = (reached.contains(&FunctionId(index as u32)), callees(function));
+        for axiom in
+            called.iter().map(|id| program.function(*id)).filter(|x| x.kind == FunctionKind::Axiom)
+        {
+            found.insert(Assumption {
+                kind: AssumptionKind::Axiom,
+                name: axiom.name.clone(),
+                span: axiom.span,
+            });
+        }
+        if is_reached {
+            reached.extend(called);
+            walk_function(function, &mut |node| {
+                if let Node::Stmt(Stmt { kind: StmtKind::Declassify(..), span, .. }) = node {
+                    found.insert(Assumption {
+                        kind: AssumptionKind::Declassify,
+                        name: function.name.clone(),
+                        span: *span,
+                    });
+                }
+            });
+        }
+    }
+    found.into_iter().collect()
+}

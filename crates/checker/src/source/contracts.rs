@@ -1,0 +1,172 @@
+//! Contracts, and the definitions by which pure functions are known.
+
+use super::calls::{Passed, parameters};
+use super::loops::falls;
+use super::places::{Binding, sort_of};
+use super::{Changes, Executor, Purpose, Step};
+use crate::{Contents, Duty};
+use cycloid_ir::*;
+use cycloid_kernel::{Definition, INDEX, Sort, Term};
+
+impl<'a> Executor<'a> {
+    pub(super) fn as_ghost<T>(&mut self, work: impl FnOnce(&mut Self) -> T) -> T {
+        let was = std::mem::replace(&mut self.ghost, true);
+        let result = work(self);
+        self.ghost = was;
+        result
+    }
+
+    pub(super) fn mutely<T>(&mut self, work: impl FnOnce(&mut Self) -> T) -> T {
+        let was = std::mem::replace(&mut self.muted, true);
+        let result = work(self);
+        self.muted = was;
+        result
+    }
+
+    /// The value of a clause of a contract.
+    pub(super) fn claim(&mut self, clause: &'a Computed) -> Step<Term> {
+        self.as_ghost(|this| this.compute(clause))
+    }
+
+    pub(crate) fn demand_all(&mut self, clauses: &'a [Computed], duty: Duty) -> Step {
+        for clause in clauses {
+            if !self.muted && !self.state.path.is_dead() {
+                let holds = self.claim(clause)?;
+                self.demand(duty, holds, clause.value.span, "");
+            }
+        }
+        Ok(())
+    }
+
+    /// Learns clauses that are proved, and proved safe, elsewhere.
+    pub(crate) fn assume_all(&mut self, clauses: &'a [Computed]) -> Step {
+        for clause in clauses {
+            if !self.muted {
+                let holds = self.mutely(|this| this.claim(clause))?;
+                self.learn(holds);
+            }
+        }
+        Ok(())
+    }
+
+    /// Learns clauses, and demands that each is safe to evaluate given those before it.
+    pub(crate) fn suppose_all(&mut self, clauses: &'a [Computed]) -> Step {
+        for clause in clauses {
+            let holds = self.claim(clause)?;
+            self.learn(holds);
+        }
+        Ok(())
+    }
+
+    /// The `requires` of the call just entered.
+    pub(super) fn demand_requires(&mut self, is_safe: bool) -> Step {
+        for clause in &self.frame().function.requires {
+            let holds =
+                if is_safe { self.mutely(|this| this.claim(clause)) } else { self.claim(clause) }?;
+            self.demand(Duty::Requires, holds, clause.value.span, "");
+        }
+        Ok(())
+    }
+
+    /// That the call just entered, if it is to the outermost function, has a smaller measure.
+    pub(super) fn demand_progress(&mut self) -> Step {
+        let (function, span) = (self.frame().function, self.frame().call);
+        if !std::ptr::eq(function, self.frames[0].function) {
+            return Ok(());
+        }
+        let mut goal = Term::FALSE;
+        if let Some((measure, before)) = function.decreases.as_ref().zip(self.measure) {
+            let after = self.mutely(|this| this.claim(measure))?;
+            goal = falls(self.terms, before, after);
+        }
+        self.demand(Duty::RecursionEnds, goal, span, "");
+        Ok(())
+    }
+
+    /// The current function applied to its arguments. A reference of run-time length stands for two
+    /// of them: an array, and an index into it.
+    pub(super) fn application(&mut self, id: FunctionId) -> Step<Term> {
+        let (function, mut arguments) = (self.frame().function, Vec::new());
+        for (id, parameter) in parameters(function) {
+            let binding = self.binding(Root::Variable(id));
+            if let Some(sort) = sort_of(&parameter.ty) {
+                arguments.push(self.load(&binding, sort));
+            } else if parameter.ty.size().is_none() {
+                let (contents, at) = (self.contents(binding.target), self.address(&binding));
+                let (array, index) = contents.array(self.terms, &at).unwrap_or_else(|| {
+                    let nothing = self.terms.bits(8, 0);
+                    (self.terms.array(nothing), at.offset)
+                });
+                arguments.extend([array, index]);
+            }
+        }
+        if self.terms.definition(id.0).is_none() {
+            // While a function is being proved, its own definition cannot be relied on.
+            let is_established =
+                self.purpose != Purpose::Prove || !std::ptr::eq(function, self.frames[0].function);
+            let (plan, changes) = (Plan::default(), Changes::new());
+            Executor::new(self.terms, self.program, Purpose::Define, &plan, &changes)
+                .register(id, is_established)?;
+        }
+        Ok(self.terms.apply(id.0, result_sort(function), &arguments))
+    }
+
+    fn register(&mut self, id: FunctionId, is_established: bool) -> Step {
+        let function = self.program.function(id);
+        let (mut symbols, mut passed) = (Vec::new(), Vec::new());
+        for (id, parameter) in parameters(function) {
+            let sort =
+                sort_of(&parameter.ty).or(parameter.ty.size().is_none().then_some(Sort::Bytes));
+            let value = sort.map(|sort| self.fresh(sort));
+            symbols.extend(value);
+            if !parameter.role.is_reference() {
+                passed.push(Passed::Value(value));
+                continue;
+            }
+            let contents = value.map(|value| Contents::of(self.terms, value)).unwrap_or_default();
+            let mut binding: Binding = self.push_slot(id, &parameter.ty, contents);
+            if sort == Some(Sort::Bytes) {
+                binding.offset = self.fresh(INDEX);
+                symbols.push(binding.offset);
+            }
+            passed.push(Passed::Reference(binding));
+        }
+        let (name, result, limit) =
+            (function.name.clone(), result_sort(function), self.run.symbols_end);
+        let (requires, ensures) = (Term::FALSE, Term::TRUE);
+        let mut definition =
+            Definition { name, parameters: symbols, result, body: None, requires, ensures };
+        self.terms.define(id.0, definition.clone());
+        if !is_established || function.kind == FunctionKind::Code && !function.has_contract {
+            return Ok(());
+        }
+        self.enter(function, function.span, passed);
+        let mut requires = self.sizes_are_sane();
+        for clause in &function.requires {
+            requires.push(self.claim(clause)?);
+        }
+        if function.kind == FunctionKind::Spec {
+            let before = self.state.clone();
+            self.body(0)?;
+            definition.body = self.result().filter(|x| self.terms.symbols_end(*x) <= limit);
+            self.state = before;
+        }
+        let named = self.terms.apply(id.0, result, &definition.parameters);
+        self.set_result(named);
+        let mut ensures = Vec::new();
+        for clause in &function.ensures {
+            ensures.push(self.claim(clause)?);
+        }
+        ensures.retain(|clause| self.terms.symbols_end(*clause) <= limit);
+        (definition.requires, definition.ensures) =
+            (self.terms.all(&requires), self.terms.all(&ensures));
+        if self.terms.symbols_end(definition.requires) <= limit {
+            self.terms.define(id.0, definition);
+        }
+        Ok(())
+    }
+}
+
+fn result_sort(function: &Function) -> Sort {
+    function.result.and_then(|id| sort_of(&function.variable(id).ty)).expect("it is pure")
+}

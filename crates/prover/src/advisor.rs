@@ -1,0 +1,326 @@
+//! Answers the questions of a run of machine code, from the compiler's hints.
+
+use crate::session::Search;
+use cycloid_checker::machine::{self, *};
+use cycloid_checker::object::{Object, Site};
+use cycloid_checker::source::{Slot, SourceLoop};
+use cycloid_checker::{Contents, MachineAdvice, window_key};
+use cycloid_hints::{self as hints, Hints, Name, Routine};
+use cycloid_ir::{Function, Program, ScopeId, StmtId};
+use cycloid_isa::{Register, x86};
+use cycloid_kernel::{Term, Terms};
+use cycloid_solver::Effort;
+use std::collections::BTreeMap;
+use std::ops::Range;
+
+/// How many of the nearest arrays are tried as the window of an access.
+const MAX_WINDOWS: usize = 4;
+
+/// The hints, by places in the object.
+#[derive(Default)]
+pub struct Atlas<'a> {
+    routines: BTreeMap<Site, &'a Routine>,
+    loops: BTreeMap<Site, &'a hints::Loop>,
+    declassified: BTreeMap<Site, Vec<&'a hints::Declassified>>,
+    /// Where the arrays of the program's constants lie, by section.
+    tables: BTreeMap<usize, Vec<Range<i64>>>,
+}
+
+impl<'a> Atlas<'a> {
+    pub fn new(program: &Program, object: &Object, hints: &'a Hints) -> Self {
+        let mut atlas = Atlas::default();
+        let labels = object.labels.iter().map(|(site, name)| (name, site)).chain(&object.globals);
+        let entries: BTreeMap<Site, &Routine> =
+            labels.filter_map(|(name, site)| Some((*site, hints.routines.get(name)?))).collect();
+        for (&entry, &routine) in &entries {
+            let positions = routine
+                .loops
+                .keys()
+                .copied()
+                .chain(routine.declassified.iter().map(|x| x.position));
+            let next = |site: &Site| {
+                let bytes = object.code[&site.section].get(site.offset as usize..)?;
+                Some(site.plus(x86::decode(bytes).ok()?.length() as i64))
+            };
+            let count = positions.max().map_or(0, |last| last as usize + 1);
+            let sites: Vec<Site> = std::iter::successors(Some(entry), next).take(count).collect();
+            let site = |position: u32| sites.get(position as usize).copied();
+            atlas
+                .loops
+                .extend(routine.loops.iter().filter_map(|(at, each)| Some((site(*at)?, each))));
+            for (at, each) in
+                routine.declassified.iter().filter_map(|x| Some((site(x.position)?, x)))
+            {
+                atlas.declassified.entry(at).or_default().push(each);
+            }
+        }
+        atlas.routines = entries;
+        for (section, (bytes, _)) in &object.data {
+            for constant in program.constants.iter().filter(|constant| !constant.bytes.is_empty()) {
+                for start in memchr::memmem::find_iter(bytes, &constant.bytes) {
+                    let arrays = constant.ty.outermost_arrays();
+                    atlas
+                        .tables
+                        .entry(*section)
+                        .or_default()
+                        .extend(shifted(&arrays, start as i64));
+                }
+            }
+        }
+        atlas
+    }
+}
+
+fn shifted(ranges: &[Range<u64>], by: i64) -> impl Iterator<Item = Range<i64>> {
+    ranges.iter().map(move |range| range.start as i64 + by..range.end as i64 + by)
+}
+
+pub struct Guide<'a> {
+    atlas: &'a Atlas<'a>,
+    function: &'a Function,
+    pub search: &'a mut Search,
+    /// What this run has been told.
+    pub advice: MachineAdvice,
+    /// For each loop that earlier runs reached.
+    spoilt: Vec<Vec<Location>>,
+    next_loop: usize,
+    /// How often each part of each declassification has been met.
+    met: BTreeMap<(ScopeId, StmtId, u64), usize>,
+}
+
+impl<'a> Guide<'a> {
+    pub fn new(atlas: &'a Atlas<'a>, function: &'a Function, search: &'a mut Search) -> Self {
+        let (advice, spoilt, met) = Default::default();
+        Guide { atlas, function, search, advice, spoilt, next_loop: 0, met }
+    }
+
+    /// Notes what else the loops of the last run changed. If anything, another run is needed.
+    pub fn learn(&mut self, terms: &mut Terms, compared: &Compared) -> bool {
+        self.spoilt.resize(compared.loops.len().max(self.spoilt.len()), Vec::new());
+        let mut has_learnt = false;
+        for ((states, pairing), spoilt) in
+            compared.loops.iter().zip(&self.advice.pairings).zip(&mut self.spoilt)
+        {
+            let (Some((head, back)), Some(pairing)) = (states, pairing) else { continue };
+            for location in differences(terms, head, back) {
+                let listed = pairing.related.iter().map(|(related, _)| related).chain(&*spoilt);
+                if !listed.into_iter().any(|listed| covers(listed, &location)) {
+                    spoilt.push(location);
+                    has_learnt = true;
+                }
+            }
+        }
+        has_learnt
+    }
+
+    pub fn restart(&mut self) {
+        self.advice = MachineAdvice {
+            windows: std::mem::take(&mut self.advice.windows),
+            ..Default::default()
+        };
+        (self.next_loop, self.met) = Default::default();
+    }
+
+    /// Where a variable that stays in memory lies.
+    fn home(&self, moment: &Moment, index: usize, slot: &Slot) -> Option<(Region, i64)> {
+        if moment.state.memory.contains_key(&Region::Argument(index)) {
+            return Some((Region::Argument(index), 0));
+        }
+        let name = Name { scope: slot.scope?, variable: slot.variable };
+        moment.routines.iter().rev().find_map(|activation| {
+            let (_, offset) = self
+                .atlas
+                .routines
+                .get(&activation.entry)?
+                .homes
+                .iter()
+                .find(|(x, _)| *x == name)?;
+            activation.stack.map(|(region, base)| (region, base + *offset as i64))
+        })
+    }
+
+    /// The part of each variable in memory that the loop changes.
+    fn in_memory(&self, moment: &mut Moment, source: &SourceLoop) -> Vec<(Location, Term)> {
+        let mut related = Vec::new();
+        for changed in source.carried.iter().map(|carried| &carried.changed) {
+            let slot = &source.head.slots[changed.slot];
+            let home = self.home(moment, changed.slot, slot).filter(|_| slot.predicated);
+            let Some(((region, base), value)) = home.zip(changed.whole(moment.terms, &source.head))
+            else {
+                continue;
+            };
+            let location = match (
+                &*slot.contents,
+                changed.bytes.as_ref().map_or(0, |bytes| bytes.start) + base,
+            ) {
+                (Contents::Whole(_), _) => Location::Whole(region),
+                (_, start) => Location::Memory {
+                    region,
+                    bytes: start..start + i64::from(moment.terms.width(value) / 8),
+                },
+            };
+            related.extend(moment.state.read(moment.terms, &location).map(|_| (location, value)));
+        }
+        related
+    }
+
+    fn windows_in(&self, moment: &Moment, region: Region) -> Vec<Range<i64>> {
+        match region {
+            Region::Argument(slot) => {
+                let parameters = self.function.parameters().iter().zip(&moment.source.parameters);
+                let types =
+                    parameters.filter(|(_, parameter)| parameter.slot == slot).map(|(x, _)| &x.ty);
+                types
+                    .flat_map(|ty| shifted(&ty.outermost_arrays(), 0).collect::<Vec<_>>())
+                    .collect()
+            }
+            Region::Data(section) => self.atlas.tables.get(&section).cloned().unwrap_or_default(),
+            _ => {
+                let frames = moment
+                    .routines
+                    .iter()
+                    .filter_map(|x| Some((self.atlas.routines.get(&x.entry)?, x.stack?)));
+                let frames = frames.filter(|(_, (own, _))| *own == region);
+                frames.flat_map(|(routine, (_, base))| shifted(&routine.arrays, base)).collect()
+            }
+        }
+    }
+}
+
+impl Advisor for Guide<'_> {
+    fn pairing(&mut self, mut moment: Moment) -> Option<Pairing> {
+        let (number, source) = (self.advice.pairings.len(), moment.source);
+        self.advice.pairings.push(None);
+        let hint = self.atlas.loops.get(&moment.at)?;
+        let is_meant =
+            |each: &SourceLoop| (each.scope, each.statement) == (Some(hint.scope), hint.statement);
+        let source_loop =
+            self.next_loop + source.loops[self.next_loop..].iter().position(is_meant)?;
+        self.next_loop = source_loop + 1;
+        let each = &source.loops[source_loop];
+        let mut related = self.in_memory(&mut moment, each);
+        related.extend(hint.carried.iter().filter_map(|carried| {
+            let is_named = |slot: &&Slot| {
+                (slot.scope, slot.variable) == (Some(carried.name.scope), carried.name.variable)
+            };
+            let bytes =
+                carried.offset as i64..carried.offset as i64 + i64::from(carried.bits.div_ceil(8));
+            let value =
+                each.head.slots.iter().rfind(is_named)?.contents.read(moment.terms, bytes)?;
+            let value = moment.terms.slice(value, 0, carried.bits);
+            place(&mut moment, carried.location, value)
+        }));
+        let spoilt = self.spoilt.get(number).cloned().unwrap_or_default();
+        self.advice.pairings[number] = Some(Pairing { source_loop, spoilt, related });
+        self.advice.pairings[number].clone()
+    }
+
+    fn restates(&mut self, at: Site, _: u64) -> bool {
+        self.atlas.declassified.contains_key(&at)
+    }
+
+    fn restate(&mut self, mut moment: Moment) -> Vec<(Location, Term)> {
+        let restated = self.atlas.declassified[&moment.at].iter().filter_map(|hint| {
+            let met = self.met.entry((hint.scope, hint.statement, hint.offset)).or_default();
+            *met += 1;
+            let same = moment
+                .source
+                .declassified
+                .iter()
+                .filter(|x| (x.scope, x.statement) == (Some(hint.scope), hint.statement));
+            let value = same.map(|each| each.value).nth(*met - 1)?;
+            let (low, width) = (8 * hint.offset as u32, moment.terms.width(value));
+            let part =
+                (low + hint.bits <= width).then(|| moment.terms.slice(value, low, hint.bits))?;
+            place(&mut moment, hint.location, part)
+        });
+        let restated: Vec<_> = restated.collect();
+        self.advice.restated.insert(moment.instructions_run, restated.clone());
+        restated
+    }
+
+    fn window(
+        &mut self,
+        moment: Moment,
+        region: Region,
+        offset: Term,
+        bytes: u32,
+    ) -> Option<Range<i64>> {
+        let key = window_key(moment.terms, region, offset);
+        if !self.advice.windows.contains_key(&key) {
+            let anchor = u64::try_from(moment.terms.linear(offset).constant).ok()? as i64;
+            let mut windows = self.windows_in(&moment, region);
+            windows.sort_by_key(|x| {
+                (
+                    x.start.saturating_sub(anchor).max(anchor.saturating_sub(x.end - 1)).max(0),
+                    x.end - x.start,
+                )
+            });
+            windows.dedup();
+            let hypotheses = [moment.facts, &moment.state.path.0].concat();
+            let holds = |window: &&Range<i64>| {
+                let goal = machine::inside(moment.terms, offset, bytes, window);
+                windows.len() == 1
+                    || self.search.prove(moment.terms, &hypotheses, goal, Effort::Quick).is_ok()
+            };
+            let window = windows.iter().take(MAX_WINDOWS).find(holds).or(windows.first())?;
+            self.advice.windows.insert(key, window.clone());
+        }
+        self.advice.windows.get(&key).cloned()
+    }
+}
+
+/// What a location holds, if it holds `value` in the way that the hint says.
+fn place(moment: &mut Moment, location: hints::Location, value: Term) -> Option<(Location, Term)> {
+    let terms = &mut *moment.terms;
+    Some(match location {
+        hints::Location::General(number) => {
+            (Location::in_register(Register::General(number), 0..64), terms.resize(value, 64))
+        }
+        hints::Location::Vector { register, byte } => {
+            let low = 8 * u32::from(byte);
+            (
+                Location::in_register(Register::Vector(register), low..low + terms.width(value)),
+                value,
+            )
+        }
+        hints::Location::Frame { offset, bytes } => {
+            let (region, base) = moment.routines.last()?.stack?;
+            let start = base + offset as i64;
+            (
+                Location::Memory { region, bytes: start..start + i64::from(bytes) },
+                terms.resize(value, 8 * bytes),
+            )
+        }
+    })
+}
+
+fn differences(terms: &mut Terms, head: &MachineState, back: &MachineState) -> Vec<Location> {
+    let changed =
+        registers().filter(|(register, _)| head.registers[register] != back.registers[register]);
+    let mut locations: Vec<Location> =
+        changed.map(|(register, width)| Location::in_register(register, 0..width)).collect();
+    for ((&region, before), after) in
+        head.memory.iter().zip(back.memory.values()).filter(|((_, a), b)| a != b)
+    {
+        if let Contents::Whole(_) = **before {
+            locations.push(Location::Whole(region));
+        }
+        for bytes in before.common_ranges(terms, after) {
+            let old = before.read(terms, bytes.clone());
+            if old.is_some() && old != after.read(terms, bytes.clone()) {
+                locations.push(Location::Memory { region, bytes });
+            }
+        }
+    }
+    locations
+}
+
+fn covers(outer: &Location, inner: &Location) -> bool {
+    match (outer, inner) {
+        (Location::Memory { region, bytes }, Location::Memory { region: other, bytes: part }) => {
+            region == other && bytes.start <= part.start && part.end <= bytes.end
+        }
+        _ => outer == inner,
+    }
+}

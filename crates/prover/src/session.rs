@@ -1,0 +1,184 @@
+//! One table of terms, one solver, and the theorems found so far.
+
+use cycloid_checker::{Claims, Duty, Obligation, Refusal};
+use cycloid_kernel::{Proof, Rule, Term, Terms, Theorem};
+use cycloid_solver::{Effort, Model, Solver, equivalence, show};
+use rustc_hash::{FxHashMap, FxHashSet};
+use std::sync::LazyLock;
+use std::time::Instant;
+
+static TRACE: LazyLock<Option<usize>> = LazyLock::new(|| {
+    std::env::var("CYCLOID_TRACE").ok().map(|size| size.parse().unwrap_or(0).max(120))
+});
+
+/// Why there is no certificate.
+pub enum Stuck {
+    Refused(Refusal),
+    Open(Box<Open>),
+}
+
+pub struct Open {
+    pub obligation: Obligation,
+    pub hypotheses: Vec<Term>,
+    pub model: Option<Model>,
+}
+
+impl From<Refusal> for Stuck {
+    fn from(refusal: Refusal) -> Self {
+        Stuck::Refused(refusal)
+    }
+}
+
+#[derive(Default)]
+pub struct Search {
+    pub solver: Solver,
+    proved: FxHashMap<Term, Vec<Theorem>>,
+}
+
+impl Search {
+    /// The formulas that a theorem about `goal` rests on.
+    pub fn premises(&self, terms: &mut Terms, theorem: Theorem, goal: Term) -> Vec<Term> {
+        let others = self.solver.clause(theorem).iter().filter(|formula| **formula != goal);
+        others.map(|formula| terms.not(*formula)).collect()
+    }
+
+    fn recall(&self, terms: &mut Terms, hypotheses: &[Term], goal: Term) -> Option<Theorem> {
+        let candidates = self.proved.get(&goal)?;
+        let known: FxHashSet<Term> = hypotheses.iter().copied().collect();
+        let applies = |theorem: &Theorem| {
+            self.premises(terms, *theorem, goal).iter().all(|x| known.contains(x))
+        };
+        candidates.iter().copied().find(applies)
+    }
+
+    pub fn remember(&mut self, goal: Term, theorem: Theorem) {
+        self.proved.entry(goal).or_default().push(theorem);
+    }
+
+    pub fn prove(
+        &mut self,
+        terms: &mut Terms,
+        hypotheses: &[Term],
+        goal: Term,
+        effort: Effort,
+    ) -> Result<Theorem, Option<Model>> {
+        if let Some(theorem) = self.recall(terms, hypotheses, goal) {
+            return Ok(theorem);
+        }
+        let theorem = self.solver.prove(terms, hypotheses, goal, effort).map_err(|x| x.model)?;
+        self.remember(goal, theorem);
+        Ok(theorem)
+    }
+
+    fn sweep(
+        &mut self,
+        terms: &mut Terms,
+        hypotheses: &[Term],
+        goal: Term,
+    ) -> Result<Theorem, Option<Model>> {
+        if let Some(theorem) = self.recall(terms, hypotheses, goal) {
+            return Ok(theorem);
+        }
+        let theorem = equivalence::prove(&mut self.solver, terms, hypotheses, goal);
+        let theorem = theorem.ok_or_else(|| self.solver.equivalence.counterexample.take())?;
+        self.remember(goal, theorem);
+        Ok(theorem)
+    }
+
+    /// Tries what suits the obligation, cheapest first. With `Quick` it soon gives up.
+    pub fn discharge(
+        &mut self,
+        terms: &mut Terms,
+        obligation: &Obligation,
+        hypotheses: Vec<Term>,
+        effort: Effort,
+    ) -> Result<Theorem, Stuck> {
+        use Duty::*;
+        let (start, goal) = (Instant::now(), obligation.goal);
+        let outcome = match obligation.duty {
+            Result | Output | LoopEntered | LoopRepeats | RelationOnEntry | RelationKept
+            | MachineFrame | SourceFrame | Restated | VariantsAgree | SavedRegister => self
+                .sweep(terms, &hypotheses, goal)
+                .or_else(|counterexample| match counterexample {
+                    Some(_) => Err(counterexample),
+                    None => self.prove(terms, &hypotheses, goal, effort),
+                }),
+            InBounds | Aligned | NoFault | DispatchTarget | DispatchWord => self
+                .prove(terms, &hypotheses, goal, Effort::Quick)
+                .or_else(|_| self.sweep(terms, &hypotheses, goal))
+                .or_else(|_| self.prove(terms, &hypotheses, goal, effort)),
+            _ => self.prove(terms, &hypotheses, goal, effort),
+        };
+        trace(
+            terms,
+            &format!("{:?} {}", obligation.duty, obligation.origin.text),
+            goal,
+            outcome.is_ok(),
+            start,
+        );
+        if outcome.is_err() {
+            hypotheses.iter().for_each(|fact| trace(terms, "  given", *fact, true, Instant::now()));
+        }
+        outcome.map_err(|model| {
+            Stuck::Open(Box::new(Open { obligation: obligation.clone(), hypotheses, model }))
+        })
+    }
+
+    /// The same theorem about `goal`, with each premise that `sources` lists derived from its source.
+    pub fn rebase(
+        &mut self,
+        terms: &mut Terms,
+        theorem: Theorem,
+        goal: Term,
+        sources: &FxHashMap<Term, Term>,
+    ) -> Option<Theorem> {
+        let (mut clause, mut steps) = (vec![goal], Vec::new());
+        for premise in self.premises(terms, theorem, goal) {
+            let source = *sources.get(&premise).unwrap_or(&premise);
+            if source != premise {
+                steps.push(self.prove(terms, &[source], premise, Effort::Quick).ok()?);
+            }
+            clause.push(terms.not(source));
+        }
+        if steps.is_empty() {
+            return Some(theorem);
+        }
+        steps.push(theorem);
+        self.solver.derive(terms, Rule::Resolve, &steps, &clause)
+    }
+
+    /// Proves every obligation, plain faults first, since one of those explains any others.
+    pub fn prove_all(
+        &mut self,
+        terms: &mut Terms,
+        claims: &Claims,
+        effort: Effort,
+    ) -> Result<Proof, Stuck> {
+        let mut obligations: Vec<&Obligation> = claims.obligations.iter().collect();
+        obligations.sort_by_key(|obligation| obligation.goal != Term::FALSE);
+        let (mut theorems, mut known) = (Vec::new(), claims.facts.clone());
+        for obligation in obligations {
+            theorems.push(self.discharge(
+                terms,
+                obligation,
+                claims.hypotheses(obligation),
+                effort,
+            )?);
+            known.extend(obligation.path.0.iter().chain([&obligation.goal]));
+        }
+        Ok(self.solver.pack(terms, &theorems, &known))
+    }
+}
+
+pub fn trace(terms: &Terms, what: &str, goal: Term, is_proved: bool, start: Instant) {
+    if let Some(size) = *TRACE {
+        let outcome = if is_proved { "ok  " } else { "FAIL" };
+        eprintln!("{outcome} {:>8.1?} {what}: {}", start.elapsed(), show(terms, goal, size));
+    }
+}
+
+pub fn trace_stage(what: impl FnOnce() -> String, start: Instant) {
+    if TRACE.is_some() {
+        eprintln!("==== {:>8.1?} {}", start.elapsed(), what());
+    }
+}
