@@ -1,8 +1,23 @@
-//! Parses, types and elaborates Cycloid source. It does no I/O.
+//! Parses, types and elaborates Cycloid source. It does no I/O, and needs a stack of 256 MiB.
 #![forbid(unsafe_code)]
+
+mod body;
+mod failure;
+mod inference;
+mod inspect;
+mod invocation;
+mod make;
+mod modules;
+mod syntax;
+mod types;
+mod whole;
+mod world;
 
 use cycloid_ir::interp::Input;
 use cycloid_ir::{Diagnostic, FunctionId, Program, SourceFile};
+use failure::Failure;
+use modules::Modules;
+use world::World;
 
 /// Why a program was refused, and the files that the diagnostics point into.
 #[derive(Clone, Debug, Default)]
@@ -24,25 +39,44 @@ pub struct Invocation {
 
 /// Elaborates the file at `path`, and what it uses.
 pub fn load(path: &str, read: Reader) -> Result<Program, Refusal> {
-    let message = read(path).err().unwrap_or("the front end is not built yet".into());
-    Err(Refusal { files: Vec::new(), diagnostics: vec![Diagnostic::new(message)] })
+    let mut modules = Modules::default();
+    modules.load(path, read).map_err(|failure| modules.refuse(vec![failure]))?;
+    let mut world = World::new(&modules);
+    let roots = world.elaborate_root().map_err(|failures| modules.refuse(failures))?;
+    world.finish(roots, None).map_err(|failure| modules.refuse(vec![failure]))
 }
 
 /// Elaborates one file, named `main.cyc`, that uses no other.
 pub fn from_text(text: &str) -> Result<Program, Refusal> {
-    load("main.cyc", &|_| Ok(text.into()))
+    load("main.cyc", &|path| match path {
+        "main.cyc" => Ok(text.into()),
+        _ => Err("there is no such file".into()),
+    })
 }
 
 /// Elaborates a file, finds `function` in it, and evaluates each argument in the file's scope.
+/// `_` stands for zeros, or for a length that the other arguments imply.
 pub fn load_call(
     path: &str,
     read: Reader,
-    _function: &str,
-    _arguments: &[String],
+    function: &str,
+    arguments: &[String],
 ) -> Result<Invocation, Refusal> {
-    load(path, read).map(|program| Invocation {
-        program,
-        function: FunctionId(0),
-        inputs: Vec::new(),
-    })
+    let mut modules = Modules::default();
+    let request = (modules.load(path, read))
+        .and_then(|()| invocation::Request::parse(&mut modules, function, arguments))
+        .map_err(|failure| modules.refuse(vec![failure]))?;
+    let refuse = |failure| modules.refuse(vec![failure]);
+    let mut world = World::new(&modules);
+    let roots = world.elaborate_root().map_err(|failures| modules.refuse(failures))?;
+    let (mut function, inputs) = request.evaluate(&mut world).map_err(refuse)?;
+    let program = world.finish(roots, Some(&mut function)).map_err(refuse)?;
+    Ok(Invocation { program, function, inputs })
+}
+
+impl Modules {
+    fn refuse(&self, failures: Vec<Failure>) -> Refusal {
+        let diagnostics = failures.into_iter().map(|failure| *failure.diagnostic).collect();
+        Refusal { files: self.files.clone(), diagnostics }
+    }
 }

@@ -3,6 +3,7 @@
 use super::value::{Value, mask, sign_extend};
 use super::{Interpreter, Reason, Step, byte_count};
 use crate::*;
+use cycloid_kernel::Terms;
 use dashu_int::IBig;
 use dashu_int::ops::{BitTest, DivRemEuclid};
 
@@ -106,6 +107,16 @@ impl Interpreter<'_> {
                 Value::Int(number(self.eval(of)?, of.bits(), *signed))
             }
             ExprKind::Wrap(of) => Value::from_number(&self.eval(of)?.into_number(), expr.width),
+            ExprKind::Instruction { named, operands } => {
+                let mut terms = Terms::new();
+                let mut inputs = Vec::new();
+                for operand in operands {
+                    inputs.push(terms.bits(operand.bits(), self.eval(operand)?.into_number()));
+                }
+                let result = (named.meaning)(&mut terms, &inputs);
+                let result = terms.value(result).expect("an instruction on constants is constant");
+                Value::from_number(result, expr.width)
+            }
             _ => unreachable!("the callers evaluate the other kinds"),
         })
     }

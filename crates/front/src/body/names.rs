@@ -1,0 +1,274 @@
+//! What names mean, and the types that the source spells.
+
+use super::{Binding, Builder, Form, Location, Value};
+use crate::failure::{Failure, Res, error, suggest};
+use crate::modules::Definition;
+use crate::syntax::ast::{self, Item, ItemKind, Name, Path, TypeKind};
+use crate::types::{Generic, Length, Struct, Ty, lay_out, lower_layout};
+use crate::{inference::Undecided, make};
+use cycloid_ir::{self as ir, Root, Span};
+use std::rc::Rc;
+use std::sync::Arc;
+
+const MAX_LANES: u64 = 1024;
+
+impl<'a> Builder<'_, 'a> {
+    pub(super) fn bind_name(&mut self, name: &'a Name, value: Value) {
+        self.scope.names.push((
+            &name.text,
+            name.span,
+            Binding::Value(Value { borrow: None, ..value }),
+        ));
+    }
+
+    pub(super) fn lookup(&self, name: &str) -> Option<&(&'a str, Span, Binding)> {
+        self.scope.names.iter().rev().find(|(known, ..)| *known == name)
+    }
+
+    pub(super) fn find_item(&self, path: &[Name]) -> Res<Option<&'a Item>> {
+        match self.world.modules.resolve(self.scope.module, path)? {
+            Some(Definition::Item(item)) => Ok(Some(item)),
+            _ => Ok(None),
+        }
+    }
+
+    pub(super) fn not_found(&self, what: &str, path: &[Name], others: &[&str]) -> Failure {
+        let Name { text, span } = &path[0];
+        if path.len() > 1 {
+            return error(format!("cannot find `{text}`"), *span, "not a module or a type here")
+                .help(format!("a module is loaded with `use {text};`"));
+        }
+        let failure =
+            error(format!("cannot find {what} `{text}`"), *span, "not found in this scope");
+        let locals = self.scope.names.iter().map(|(name, ..)| *name);
+        let items = self.world.modules.names(self.scope.module);
+        suggest(failure, text, locals.chain(items).chain(others.iter().copied()))
+    }
+
+    pub(super) fn path_value(&mut self, path: &'a Path) -> Res<Value> {
+        let span = path.span;
+        if let Some((_, _, Binding::Value(value))) =
+            path.as_name().and_then(|name| self.lookup(name))
+        {
+            return Ok(if self.mode.old { self.on_entry(value.clone()) } else { value.clone() });
+        }
+        if let Some(ty) = self.owning_type(path)? {
+            return self.associated_constant(&ty, path.last());
+        }
+        match self.find_item(&path.segments)? {
+            Some(item @ Item { kind: ItemKind::Constant(..), .. }) => {
+                self.world.constant(item, span)
+            }
+            Some(item) => error(format!("`{}` is not a value", item.name.text), span, "")
+                .label(item.name.span, "it is defined here")
+                .fail(),
+            None if path.as_name() == Some("result") => {
+                error("cannot find value `result`", span, "")
+                    .note("`result` is known in the `ensures` of a function that returns a value")
+                    .fail()
+            }
+            None => self.not_found("value", &path.segments, &[]).fail(),
+        }
+    }
+
+    /// What a parameter, or a view of one, was when the function was entered.
+    fn on_entry(&self, value: Value) -> Value {
+        let Form::Place(location) = &value.form else { return value };
+        let id = location.variable();
+        let Some(variable) = self.variables.get(id.0 as usize) else { return value };
+        if let Some(original) = self.copied.get(&id).filter(|original| original.ty == value.ty) {
+            return original.clone();
+        }
+        if !variable.role.is_mutable() && self.in_place.iter().all(|(_, other)| *other != id) {
+            return value;
+        }
+        Value::at(
+            Location { root: Root::Old(id), is_mutable: false, ..location.clone() },
+            value.span,
+        )
+    }
+
+    fn associated_constant(&self, ty: &Ty, name: &Name) -> Res<Value> {
+        let (ty, number) = match name.text.as_str() {
+            "MIN" if ty.is_word() => (ty.clone(), ty.limits().0),
+            "MAX" if ty.is_word() => (ty.clone(), ty.limits().1),
+            "BITS" if ty.is_word() => (Ty::unsigned(32), ty.bits().into()),
+            other => {
+                return error(format!("`{ty}` has no constant `{other}`"), name.span, "").fail();
+            }
+        };
+        Ok(Value::literal(&ty, &number, name.span))
+    }
+
+    /// For `T::name`, the type `T`.
+    pub(super) fn owning_type(&mut self, path: &'a Path) -> Res<Option<Ty>> {
+        match &path.segments[..] {
+            [] | [_] => Ok(None),
+            [owner @ .., _] => {
+                let is_plain = owner.len() == 1 && Ty::primitive(&owner[0].text).is_some();
+                let arguments = if is_plain { &[][..] } else { &path.arguments };
+                Ok(self.find_type(owner, arguments, path.span)?.map(|ty| ty.unlabelled()))
+            }
+        }
+    }
+
+    fn find_type(
+        &mut self,
+        path: &'a [Name],
+        arguments: &'a [ast::GenericArgument],
+        span: Span,
+    ) -> Res<Option<Ty>> {
+        let name = if path.len() == 1 { path[0].text.as_str() } else { "" };
+        let mut generics = self.scope.names.iter().rev().filter(|(known, ..)| *known == name);
+        let generic = generics.find_map(|(.., binding)| match binding {
+            Binding::Type(ty) => Some(ty.clone()),
+            Binding::Value(_) => None,
+        });
+        if let Some(ty) = generic.or_else(|| Ty::primitive(name)) {
+            return match arguments {
+                [] => Ok(Some(ty)),
+                _ => error(format!("`{name}` takes no generic arguments"), span, "").fail(),
+            };
+        }
+        match self.find_item(path)? {
+            Some(item @ Item { kind: ItemKind::Alias(_) | ItemKind::Struct(_), .. }) => {
+                let slots = self.slots(item, arguments, span)?;
+                let generics = self.decide(&slots, span)?;
+                self.world.named_type(item, &generics, span).map(Some)
+            }
+            None if name == "vec" => self.vector_type(arguments, span).map(Some),
+            _ => Ok(None),
+        }
+    }
+
+    fn vector_type(&mut self, arguments: &'a [ast::GenericArgument], span: Span) -> Res<Ty> {
+        let [
+            ast::GenericArgument { ty: Some(lane), .. },
+            ast::GenericArgument { value: Some(count), .. },
+        ] = arguments
+        else {
+            return error("`vec` takes a word type and a number", span, "as in `vec<u32, 8>`")
+                .fail();
+        };
+        let (lane, count) = (self.fixed_type(lane)?, self.constant_count(count)?);
+        self.vector_of(&lane, count, span)
+    }
+
+    pub(super) fn vector_of(&self, lane: &Ty, count: u64, span: Span) -> Res<Ty> {
+        if !matches!(lane.bare(), Ty::Word { .. }) && !self.is_undecided(lane) {
+            return error(format!("a vector's lanes cannot be `{lane}`"), span, "they are words")
+                .fail();
+        }
+        if !(1..=MAX_LANES).contains(&count) {
+            return error(format!("a vector has 1 to {MAX_LANES} lanes, not {count}"), span, "")
+                .fail();
+        }
+        Ok(Ty::Vector(Rc::new(lane.bare().clone()), count as u32).inside(lane))
+    }
+
+    /// A type whose lengths are all constants.
+    pub fn fixed_type(&mut self, ty: &'a ast::Type) -> Res<Ty> {
+        let resolved = match &ty.kind {
+            TypeKind::Named(path) => {
+                match self.find_type(&path.segments, &path.arguments, path.span)? {
+                    Some(found) => found,
+                    None if self.find_item(&path.segments)?.is_some() => {
+                        return error(format!("`{}` is not a type", path.last().text), ty.span, "")
+                            .fail();
+                    }
+                    None => {
+                        return self.not_found("type", &path.segments, &["usize", "bool"]).fail();
+                    }
+                }
+            }
+            TypeKind::Array(element, Some(length)) => {
+                Ty::array(self.member_type(element)?, self.constant_count(length)?)
+            }
+            TypeKind::Array(_, None) => {
+                return error("an array with no length must be behind a reference", ty.span, "")
+                    .help("write `&[T]` as a parameter's whole type, or give a length: `[T; 16]`")
+                    .fail();
+            }
+            TypeKind::Tuple(parts) => {
+                Ty::Tuple(parts.iter().map(|part| self.fixed_type(part)).collect::<Res<_>>()?)
+            }
+            TypeKind::Public(inner) => Ty::Public(Rc::new(self.fixed_type(inner)?.bare().clone())),
+            TypeKind::Reference { .. } => {
+                return error("a reference cannot stand here", ty.span, "")
+                    .note("references are parameters and local views; they are not stored or returned")
+                    .fail();
+            }
+            TypeKind::Inferred => self.inference.at((self.copy, ty.span, 0), Undecided::Anything),
+        };
+        resolved.bounded(ty.span)
+    }
+
+    /// The type of an array's elements or of a struct's field.
+    fn member_type(&mut self, ty: &'a ast::Type) -> Res<Ty> {
+        let member = self.fixed_type(ty)?;
+        self.storable(&Ty::array(member.clone(), 1), ty.span).map(|()| member)
+    }
+
+    /// A type behind a reference, whose lengths may be known only at run time.
+    pub(super) fn referenced_type(&mut self, ty: &'a ast::Type) -> Res<Ty> {
+        match &ty.kind {
+            TypeKind::Public(inner) => Ok(Ty::Public(Rc::new(self.referenced_type(inner)?))),
+            TypeKind::Array(element, length) => {
+                let element = match element.kind {
+                    TypeKind::Array(_, Some(_)) | TypeKind::Public(_) => {
+                        self.referenced_type(element)?
+                    }
+                    _ => self.member_type(element)?,
+                };
+                let length = length.as_ref().map(|length| self.length(length)).transpose()?;
+                Ty::Array(Rc::new(element), length.unwrap_or(Length::Any)).bounded(ty.span)
+            }
+            _ => self.member_type(ty),
+        }
+    }
+
+    fn length(&mut self, expr: &'a ast::Expr) -> Res<Length> {
+        let (first, span) = (self.variables.len(), expr.span);
+        let mode = self.contract_mode();
+        let (setup, count) =
+            self.capture(|b| b.in_mode(mode, |b| b.expect_bits(expr, &Ty::Int)))?;
+        if self.outer_reads(first, &setup, &count).is_empty() || make::value_of(&count).is_some() {
+            return self.constant_count(expr).map(Length::Fixed);
+        }
+        if setup.iter().any(|stmt| !matches!(stmt.kind, ir::StmtKind::Check(_))) {
+            return error("this length is not simple enough", span, "")
+                .note("a run-time length is arithmetic on other parameters, with no calls or `if`")
+                .fail();
+        }
+        Ok(Length::run_time(count, self.text(span)))
+    }
+
+    pub fn structure(
+        &mut self,
+        item: &Item,
+        source: &'a ast::Struct,
+        generics: &[Generic],
+    ) -> Res<Ty> {
+        let members =
+            source.fields.iter().map(|(name, ty)| Ok((name.text.clone(), self.member_type(ty)?)));
+        let (fields, size, align) = lay_out(members.collect::<Res<Vec<_>>>()?.into_iter());
+        let core = ir::Struct {
+            name: item.instance_name(generics),
+            docs: item.docs.clone(),
+            opaque: source.opaque,
+            invariants: source.invariants.iter().map(|clause| self.text(clause.span)).collect(),
+            ..lower_layout(&fields, size, align)
+        };
+        let layout = Struct {
+            serial: self.world.serial() as usize,
+            declared: item.name.span,
+            generics: generics.to_vec(),
+            has_invariant: !core.invariants.is_empty()
+                || fields.iter().any(|f| f.ty.has_invariant()),
+            parts: fields.iter().map(|field| field.ty.parts() * 9 / 8).sum::<u64>() + 1,
+            fields,
+            core: Arc::new(core),
+        };
+        Ty::Struct(Rc::new(layout)).bounded(item.name.span)
+    }
+}

@@ -1,0 +1,233 @@
+//! Questions about core expressions and statements, and changes to them in place.
+
+use crate::make::{node, slice, small_value, value_of};
+use cycloid_ir::*;
+use dashu_int::IBig;
+use rustc_hash::FxHashSet;
+
+pub fn has_integers(expr: &Expr) -> bool {
+    expr.any_part(&mut |part| part.width == Width::Int)
+}
+
+pub fn is_larger_than(expr: &Expr, mut nodes: usize) -> bool {
+    expr.any_part(&mut |_| nodes.checked_sub(1).map(|left| nodes = left).is_none())
+}
+
+pub fn reads(expr: &Expr, test: &impl Fn(VariableId) -> bool) -> bool {
+    expr.any_part(&mut |part| match &part.kind {
+        ExprKind::Load(place) => matches!(place.root, Root::Variable(id) if test(id)),
+        _ => false,
+    })
+}
+
+/// The variables that these statements may write.
+pub fn written(block: &[Stmt], is_mutable: impl Fn(FunctionId, usize) -> bool) -> FxHashSet<Root> {
+    let mut roots = FxHashSet::default();
+    walk_block(block, &mut |node| match node {
+        Node::Stmt(Stmt { kind: StmtKind::Store(to, _) | StmtKind::Declassify(to, _), .. }) => {
+            roots.insert(to.root);
+        }
+        Node::Stmt(Stmt { kind: StmtKind::Call(call), .. }) => {
+            roots.extend(call.result.iter().map(|place| place.root));
+            for (index, argument) in call.arguments.iter().enumerate() {
+                if let (Argument::Reference(to), true) = (argument, is_mutable(call.callee, index))
+                {
+                    roots.insert(to.root);
+                }
+            }
+        }
+        _ => {}
+    });
+    roots
+}
+
+/// Whether two expressions are plainly the same. It may say no when they are.
+pub fn same(a: &Expr, b: &Expr) -> bool {
+    use ExprKind::*;
+    let alike = match (&a.kind, &b.kind) {
+        (Literal(x), Literal(y)) => x == y,
+        (Load(x), Load(y)) => x.root == y.root,
+        (Slice { low: x, .. }, Slice { low: y, .. }) => x == y,
+        (Extend { signed: x, .. }, Extend { signed: y, .. })
+        | (ToInteger { signed: x, .. }, ToInteger { signed: y, .. }) => x == y,
+        (Binary { op: x, lane: m, .. }, Binary { op: y, lane: n, .. }) => (x, m) == (y, n),
+        (Shift { op: x, lane: m, .. }, Shift { op: y, lane: n, .. }) => (x, m) == (y, n),
+        (Compare { op: x, .. }, Compare { op: y, .. }) => x == y,
+        (Integer { op: x, .. }, Integer { op: y, .. }) => x == y,
+        (Not(_), Not(_)) | (Wrap(_), Wrap(_)) | (Select { .. }, Select { .. }) => true,
+        _ => false,
+    };
+    alike && a.width == b.width && a.operands().iter().zip(b.operands()).all(|(x, y)| same(x, y))
+}
+
+/// `to - from` on 64-bit words, if all else in it cancels.
+pub fn constant_difference(to: &Expr, from: &Expr) -> Option<u64> {
+    let (mut constant, mut terms) = (0u64, Vec::<(&Expr, u64)>::new());
+    let mut pending = vec![(to, 1u64), (from, u64::MAX)];
+    while let Some((expr, factor)) = pending.pop() {
+        match &expr.kind {
+            ExprKind::Literal(_) => {
+                constant = constant.wrapping_add(factor.wrapping_mul(small_value(expr)?));
+            }
+            ExprKind::Binary {
+                op: op @ (BinaryOp::Add | BinaryOp::Sub),
+                lane: 64,
+                left,
+                right,
+            } => {
+                let signed = if *op == BinaryOp::Add { factor } else { factor.wrapping_neg() };
+                pending.extend([(&**left, factor), (&**right, signed)]);
+            }
+            ExprKind::Binary { op: BinaryOp::Mul, lane: 64, left, right }
+                if value_of(left).or(value_of(right)).is_some() =>
+            {
+                let (by, of) = if value_of(left).is_some() { (left, right) } else { (right, left) };
+                pending.push((of, factor.wrapping_mul(small_value(by)?)));
+            }
+            _ => match terms.iter_mut().find(|(term, _)| same(term, expr)) {
+                Some((_, sum)) => *sum = sum.wrapping_add(factor),
+                None => terms.push((expr, factor)),
+            },
+        }
+    }
+    terms.iter().all(|(_, factor)| *factor == 0).then_some(constant)
+}
+
+/// The least and the greatest value that an integer can plainly have.
+pub fn bounds(number: &Expr) -> Option<(IBig, IBig)> {
+    match &number.kind {
+        ExprKind::Literal(value) => Some((value.clone(), value.clone())),
+        ExprKind::ToInteger { of, signed: false } => {
+            Some((IBig::ZERO, (IBig::ONE << of.bits() as usize) - IBig::ONE))
+        }
+        ExprKind::Integer { op, left, right } => {
+            let ((a, b), (c, d)) = (bounds(left)?, bounds(right)?);
+            match op {
+                IntegerOp::Add => Some((a + c, b + d)),
+                IntegerOp::Sub => Some((a - d, b - c)),
+                IntegerOp::Mul if a >= IBig::ZERO && c >= IBig::ZERO => Some((a * c, b * d)),
+                IntegerOp::Div if a >= IBig::ZERO && c > IBig::ZERO => Some((a / d, b / c)),
+                _ => None,
+            }
+        }
+        _ => None,
+    }
+}
+
+/// Replaces loads of variables, at literal offsets, with the bytes that are given for them.
+pub fn substitute(expr: &Expr, bytes_of: &impl Fn(VariableId) -> Option<Expr>) -> Expr {
+    if let ExprKind::Load(place) = &expr.kind
+        && let (Root::Variable(id), Some(offset)) = (place.root, small_value(&place.offset))
+        && let Some(bytes) = bytes_of(id)
+    {
+        return if bytes.bits() == 0 {
+            bytes
+        } else {
+            slice(bytes, offset as u32 * 8, expr.bits())
+        };
+    }
+    let mut copy = expr.clone();
+    operands_mut(&mut copy).into_iter().for_each(|part| *part = substitute(part, bytes_of));
+    if matches!(copy.kind, ExprKind::Load(_)) {
+        copy
+    } else {
+        node(copy.kind, copy.width, copy.span)
+    }
+}
+
+fn operands_mut(expr: &mut Expr) -> Vec<&mut Expr> {
+    use ExprKind::*;
+    match &mut expr.kind {
+        Literal(_) => vec![],
+        Load(place) => vec![&mut place.offset],
+        Repeat(of) | Not(of) | Wrap(of) | Slice { of, .. } | Extend { of, .. } => vec![of],
+        SwapBytes { of, .. } | Shuffle { of, .. } | ToInteger { of, .. } => vec![of],
+        Join(operands) | Instruction { operands, .. } => operands.iter_mut().collect(),
+        Binary { left, right, .. }
+        | Compare { left, right, .. }
+        | Integer { left, right, .. }
+        | Shift { of: left, count: right, .. }
+        | WideProduct(left, right) => vec![left, right],
+        Select { condition, then, otherwise } => vec![condition, then, otherwise],
+        Carry { left, right, carry, .. } => vec![left, right, carry],
+    }
+}
+
+/// Changes which functions and constants a function refers to.
+pub struct Renumbering<'r> {
+    pub callee: &'r mut dyn FnMut(FunctionId) -> FunctionId,
+    pub constant: &'r mut dyn FnMut(ConstantId) -> ConstantId,
+}
+
+impl Renumbering<'_> {
+    pub fn function(&mut self, function: &mut Function) {
+        let clauses = function.requires.iter_mut().chain(&mut function.ensures);
+        clauses.chain(&mut function.decreases).for_each(|clause| self.computed(clause));
+        function.bodies.iter_mut().for_each(|body| self.block(&mut body.block));
+    }
+
+    fn computed(&mut self, computed: &mut Computed) {
+        self.block(&mut computed.setup);
+        self.expr(&mut computed.value);
+    }
+
+    fn block(&mut self, block: &mut Block) {
+        block.iter_mut().for_each(|stmt| self.stmt(&mut stmt.kind));
+    }
+
+    fn stmt(&mut self, stmt: &mut StmtKind) {
+        match stmt {
+            StmtKind::Declare(_)
+            | StmtKind::Break(_)
+            | StmtKind::Continue(_)
+            | StmtKind::Return => {}
+            StmtKind::Store(place, value) | StmtKind::Declassify(place, value) => {
+                self.place(place);
+                self.expr(value);
+            }
+            StmtKind::Check(check) => {
+                self.expr(&mut check.holds);
+                check.shown.iter_mut().for_each(|(_, value)| self.expr(value));
+            }
+            StmtKind::If { condition, then, otherwise } => {
+                self.expr(condition);
+                self.block(then);
+                self.block(otherwise);
+            }
+            StmtKind::Loop(repeat) => {
+                let claims = repeat.invariants.iter_mut().chain(&mut repeat.decreases);
+                claims.chain([&mut repeat.condition]).for_each(|part| self.computed(part));
+                self.block(&mut repeat.body);
+                self.block(&mut repeat.step);
+            }
+            StmtKind::Call(call) => {
+                call.callee = (self.callee)(call.callee);
+                call.result.iter_mut().for_each(|place| self.place(place));
+                call.arguments.iter_mut().for_each(|argument| match argument {
+                    Argument::Value(value) => self.expr(value),
+                    Argument::Reference(place) => self.place(place),
+                });
+            }
+            StmtKind::Block { body, .. } | StmtKind::Ghost(body) => self.block(body),
+            StmtKind::Forall(forall) => {
+                self.expr(&mut forall.from);
+                self.expr(&mut forall.to);
+                self.computed(&mut forall.body);
+            }
+        }
+    }
+
+    fn place(&mut self, place: &mut Place) {
+        if let Root::Constant(id) = &mut place.root {
+            *id = (self.constant)(*id);
+        }
+        self.expr(&mut place.offset);
+    }
+
+    fn expr(&mut self, expr: &mut Expr) {
+        match &mut expr.kind {
+            ExprKind::Load(place) => self.place(place),
+            _ => operands_mut(expr).into_iter().for_each(|operand| self.expr(operand)),
+        }
+    }
+}

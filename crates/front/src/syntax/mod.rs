@@ -1,0 +1,10 @@
+//! From text to syntax trees.
+
+pub mod ast;
+mod expressions;
+mod items;
+mod lexer;
+mod parser;
+mod statements;
+
+pub use parser::{parse_expression, parse_file};

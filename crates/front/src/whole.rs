@@ -1,0 +1,165 @@
+//! Elaborates every item of the file being built, and keeps what those need.
+
+use crate::failure::{Failure, Res, error};
+use crate::inspect::Renumbering;
+use crate::modules::{Definition, ROOT};
+use crate::syntax::ast::{Item, ItemKind};
+use crate::world::{Instance, World};
+use cycloid_ir::*;
+
+const MAX_ERRORS: usize = 20;
+
+/// A function of the file being built, and whether it is kept even if only constants use it.
+pub type Roots = Vec<(FunctionId, bool)>;
+
+impl<'a> World<'a> {
+    pub fn elaborate_root(&mut self) -> Result<Roots, Vec<Failure>> {
+        let (mut roots, mut failures) = (Vec::new(), Vec::<Failure>::new());
+        for item in self.modules.all_items() {
+            match self.item(item) {
+                Ok(function) => roots.extend(function.map(|id| (id, item.public))),
+                Err(failure) => {
+                    let place = |of: &Failure| of.diagnostic.labels.first().map(|(span, _)| *span);
+                    if failures.iter().all(|known| place(known) != place(&failure)) {
+                        failures.push(failure);
+                    }
+                }
+            }
+            if self.is_exhausted() || failures.len() >= MAX_ERRORS {
+                break;
+            }
+        }
+        if failures.is_empty() { Ok(roots) } else { Err(failures) }
+    }
+
+    fn item(&mut self, item: &'a Item) -> Res<Option<FunctionId>> {
+        let (name, span) = (&item.name.text, item.name.span);
+        let is_root = item.module() == ROOT;
+        match &item.kind {
+            ItemKind::Variant(_) => match self.modules.declared(item.module(), name) {
+                Some(Item { kind: ItemKind::Function(_), .. }) => {}
+                _ => return error(format!("this file has no function `{name}`"), span, "").fail(),
+            },
+            ItemKind::Use(_) | ItemKind::Function(_) if item.export && is_root => {
+                return self.export(item).map(Some);
+            }
+            ItemKind::Use(_) => {
+                self.modules.resolve(item.module(), std::slice::from_ref(&item.name))?;
+            }
+            _ if !is_root || !item.generic_parameters().is_empty() => {}
+            ItemKind::Constant(..) => drop(self.constant(item, span)?),
+            ItemKind::Alias(_) | ItemKind::Struct(_) => {
+                let ty = self.named_type(item, &[], span)?;
+                self.solve(&item.scope(&[]), span, |builder| builder.try_invariants(&ty, span))?;
+            }
+            ItemKind::Function(_) => return Ok(Some(self.function(item, &[], span)?.id)),
+            ItemKind::Test(body) => {
+                let test =
+                    self.solve(&item.scope(&[]), span, |builder| builder.test(item, body))?;
+                self.program.functions.push(test);
+                return Ok(Some(FunctionId(self.program.functions.len() as u32 - 1)));
+            }
+        }
+        Ok(None)
+    }
+
+    fn export(&mut self, item: &'a Item) -> Res<FunctionId> {
+        let span = item.name.span;
+        let target = self.modules.resolve(ROOT, std::slice::from_ref(&item.name))?;
+        let Some(Definition::Item(target @ Item { kind: ItemKind::Function(_), .. })) = target
+        else {
+            return error("only a function can be exported", span, "").fail();
+        };
+        if !target.generic_parameters().is_empty() {
+            return error("an export cannot be generic, or have `const` parameters", span, "")
+                .help("export a function that calls this one")
+                .fail();
+        }
+        if !item.name.text.is_ascii() {
+            return error("the name of an export must be ASCII", span, "it is a C symbol").fail();
+        }
+        let instance = self.function(target, &[], span)?;
+        check_export(&instance, span)?;
+        self.program.exports.push((item.name.text.clone(), instance.id));
+        Ok(instance.id)
+    }
+
+    /// Whether each function is one of these, or is called by one.
+    fn reachable(&self, from: impl Iterator<Item = FunctionId>) -> Vec<bool> {
+        let mut reached = vec![false; self.program.functions.len()];
+        from.for_each(|id| reached[id.0 as usize] = true);
+        for (index, function) in self.program.functions.iter().enumerate().rev() {
+            if reached[index] {
+                walk_function(function, &mut |node| {
+                    if let Node::Stmt(Stmt { kind: StmtKind::Call(call), .. }) = node {
+                        reached[call.callee.0 as usize] = true;
+                    }
+                });
+            }
+        }
+        reached
+    }
+
+    /// Drops what only constants or abandoned passes used. `wanted` is kept, and gets its new number.
+    pub fn finish(self, roots: Roots, wanted: Option<&mut FunctionId>) -> Res<Program> {
+        let evaluated = self.reachable(self.evaluated.iter().copied());
+        let roots = roots.into_iter().filter(|(id, keep)| *keep || !evaluated[id.0 as usize]);
+        let kept = self.reachable(roots.map(|(id, _)| id).chain(wanted.as_deref().copied()));
+        let numbers: Vec<FunctionId> = (kept.iter())
+            .scan(0, |next, keep| {
+                Some(FunctionId(std::mem::replace(next, *next + u32::from(*keep))))
+            })
+            .collect();
+        let callee = &mut |id: FunctionId| numbers[id.0 as usize];
+        let Program { functions, constants: tables, mut exports, .. } = self.program;
+        exports.iter_mut().map(|(_, id)| id).chain(wanted).for_each(|id| *id = callee(*id));
+
+        let (mut constants, mut places) = (Vec::new(), vec![None; tables.len()]);
+        let constant = &mut |id: ConstantId| {
+            *places[id.0 as usize].get_or_insert_with(|| {
+                constants.push(tables[id.0 as usize].clone());
+                ConstantId(constants.len() as u32 - 1)
+            })
+        };
+        let mut functions: Vec<Function> =
+            functions.into_iter().zip(kept).filter_map(|(f, keep)| keep.then_some(f)).collect();
+        let mut renumbering = Renumbering { callee, constant };
+        functions.iter_mut().for_each(|function| renumbering.function(function));
+        let program = Program { files: self.modules.files.clone(), functions, constants, exports };
+        validate(&program)?;
+        Ok(program)
+    }
+}
+
+fn check_export(instance: &Instance, span: Span) -> Res<()> {
+    let name = &instance.name;
+    if let [(cause, why), calls @ ..] = &instance.ghostly[..] {
+        let failure = error(format!("`{name}` cannot be compiled"), *cause, why)
+            .note("`int`, `forall` and `spec fn` are for constants, contracts and tests only");
+        return calls.iter().fold(failure, |failure, (at, text)| failure.label(*at, text)).fail();
+    }
+    if instance.kind != FunctionKind::Code {
+        return error(format!("`{name}` is for proofs only, and cannot be exported"), span, "")
+            .fail();
+    }
+    let is_scalar =
+        |ty: &crate::types::Ty| ty.bare().is_word() || *ty.bare() == crate::types::Ty::Bool;
+    for parameter in &instance.parameters {
+        if !is_scalar(&parameter.ty) && !parameter.role.is_reference() {
+            return error("an export takes only scalars by value", parameter.span, "")
+                .help(format!("take a reference: `&{}`", parameter.ty))
+                .fail();
+        }
+    }
+    if !is_scalar(&instance.result) && !instance.result.bare().is_unit() {
+        return error("an export returns a scalar or nothing", span, "")
+            .help(format!("add a parameter `out: &mut {}`", instance.result))
+            .fail();
+    }
+    let Some(need) = instance.needs.first() else { return Ok(()) };
+    let features = need.features.names().join(" + ");
+    error(format!("this instruction needs `{features}`"), need.instruction, "")
+        .label(span, "this reaches it on CPUs that may lack that")
+        .help(format!("use it only under `variant {name} for {features} {{ … }}`"))
+        .fail()
+}
