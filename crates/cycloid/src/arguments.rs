@@ -30,6 +30,9 @@ pub struct Arguments {
 
 #[derive(Subcommand)]
 pub enum Command {
+    /// Check types, secrecy, safety and contracts; write nothing
+    #[command(after_help = "Example:\n  cycloid check examples/unpad.cyc")]
+    Check { file: PathBuf },
     /// Interpret one function, and print its outputs
     #[command(after_help = "Examples:
   cycloid run examples/gimli.cyc gimli '[0; 12]'
@@ -54,6 +57,37 @@ pub enum Command {
         #[command(flatten)]
         cpu: Cpu,
     },
+    /// Compile and prove; write NAME.o, libNAME.a, NAME.S, NAME.h and NAME.proof
+    #[command(after_help = "Examples:
+  cycloid build examples/chacha20.cyc -o out
+  cycloid build examples/gimli.cyc -o out --cpu avx2 --prefix my_")]
+    Build {
+        file: PathBuf,
+        /// Where the files go; made if it is missing
+        #[arg(short, long, value_name = "DIR")]
+        output: PathBuf,
+        #[command(flatten)]
+        cpu: Cpu,
+        /// Put before every exported symbol
+        #[arg(long, default_value = "", hide_default_value = true, value_parser = parse_prefix)]
+        prefix: String,
+    },
+    /// Check an object against its source, with trusted code alone
+    #[command(after_help = "Example:
+  cycloid verify examples/chacha20.cyc out/chacha20.o --proof out/chacha20.proof")]
+    Verify {
+        file: PathBuf,
+        /// The object that `build` wrote, or one assembled from its NAME.S
+        object: PathBuf,
+        /// The certificate that `build` wrote
+        #[arg(long)]
+        proof: PathBuf,
+        #[command(flatten)]
+        cpu: Cpu,
+        /// Refuse unless the symbols have this prefix; by default the certificate names it
+        #[arg(long, value_parser = parse_prefix)]
+        prefix: Option<String>,
+    },
 }
 
 #[derive(Args)]
@@ -61,4 +95,14 @@ pub struct Cpu {
     /// all (every useful variant, chosen at run time), baseline, native, or features such as avx2,bmi2,adx
     #[arg(long, default_value = "all", value_parser = cpu::parse)]
     pub cpu: Cpus,
+}
+
+fn parse_prefix(text: &str) -> Result<String, &'static str> {
+    let is_word = text.chars().all(|c| c.is_ascii_alphanumeric() || c == '_');
+    match is_word && !text.starts_with(|c: char| c.is_ascii_digit()) {
+        true => Ok(text.into()),
+        false => Err(
+            "it must be the start of a C name: ASCII letters, digits and `_`, with no digit first",
+        ),
+    }
 }

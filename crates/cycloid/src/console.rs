@@ -1,6 +1,8 @@
 //! Results go to standard output; diagnostics and progress go to standard error.
 
 use cycloid::Error;
+use cycloid::render::{self, Severity};
+use cycloid_ir::{Diagnostic, Program};
 use indicatif::{ProgressBar, ProgressStyle};
 use serde_json::Value;
 use std::fmt::Display;
@@ -53,6 +55,10 @@ impl Console {
         } else {
             writeln!(io::stdout(), "{line}")
         };
+    }
+
+    pub fn warn(&self, program: &Program, warning: &Diagnostic) {
+        self.diagnose(&render::text(&program.files, warning, Severity::Warning, self.colour));
     }
 
     pub fn fail(&self, error: &Error) {

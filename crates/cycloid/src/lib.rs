@@ -1,11 +1,14 @@
 //! The `cycloid` command as a library: from a source file to checked, tested or proved code.
 #![deny(unsafe_op_in_unsafe_fn)]
 
+mod archive;
 pub mod cpu;
 mod error;
 pub mod files;
 pub mod native;
+pub mod pipeline;
 pub mod render;
+pub mod report;
 pub mod running;
 pub mod testing;
 

@@ -6,8 +6,10 @@ mod console;
 use arguments::{Arguments, Command};
 use clap::Parser;
 use console::Console;
+use cycloid::pipeline::{self, Expected};
 use cycloid::{Error, cpu, files, running, testing, with_large_stacks};
 use cycloid_compiler::Cpus;
+use cycloid_compiler::Options;
 use cycloid_front::Invocation;
 use serde_json::{Map, json};
 use std::path::Path;
@@ -27,11 +29,38 @@ fn main() -> ExitCode {
 
 fn perform(command: Command, console: &Console) -> Result<(), Error> {
     match command {
+        Command::Check { file } => check(&file, console),
         Command::Run { file, function, arguments, trace, cpu } => {
             run(&files::load_call(&file, &function, &arguments)?, cpu, trace, console)
         }
         Command::Test { file, cpu } => test(&file, cpu.cpu, console),
+        Command::Build { file, output, cpu, prefix } => {
+            build(&file, &output, Options { cpus: cpu.cpu, prefix, ..Options::default() }, console)
+        }
+        Command::Verify { file, object, proof, cpu, prefix } => {
+            let (object, proof) = (files::read(&object)?, files::read(&proof)?);
+            console.progress("verifying");
+            let expected = Expected { cpus: cpu.cpu, prefix };
+            let report = pipeline::verify(&files::load(&file)?, &object, &proof, &expected)?;
+            console.report(&report, json!(report))
+        }
     }
+}
+
+fn check(file: &Path, console: &Console) -> Result<(), Error> {
+    let program = files::load(file)?;
+    let assumptions = pipeline::check(&program, &|doing| console.progress(doing))?;
+    let text =
+        format!("{}: types, secrecy, safety and contracts hold\n{assumptions}", file.display());
+    console.report(&text, json!({ "assumptions": assumptions }))
+}
+
+fn build(file: &Path, directory: &Path, options: Options, console: &Console) -> Result<(), Error> {
+    let program = files::load(file)?;
+    let built = pipeline::build(&program, &options, &|doing| console.progress(doing))?;
+    built.warnings.iter().for_each(|warning| console.warn(&program, warning));
+    files::write_all(directory, &built.files(&program, &files::name_of(file), &options.prefix))?;
+    console.report(&built.report, json!(built.report))
 }
 
 fn run(invocation: &Invocation, cpus: Cpus, trace: bool, console: &Console) -> Result<(), Error> {

@@ -61,6 +61,13 @@ pub fn check(program: &Program) -> Result<(), Vec<Diagnostic>> {
     if errors.is_empty() { Ok(()) } else { Err(errors) }
 }
 
+/// Whether any variant of an export, or of what it calls, has an `if` on a secret.
+pub fn has_secret_condition(program: &Program, export: FunctionId) -> bool {
+    let mut analysis = Analysis::new(program, Bodies::All);
+    analysis.export(export);
+    analysis.contexts.iter().any(|context| !context.flat.is_empty())
+}
+
 /// Drops the contexts that were met only on the way to a loop's fixed point.
 fn reachable(contexts: Vec<Context>, root: usize) -> Secrecy {
     let mut used = BTreeSet::from([root]);

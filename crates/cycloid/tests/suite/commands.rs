@@ -199,7 +199,13 @@ fn one_cpu_and_a_prefix_give_just_those_symbols_and_no_writable_data() {
     assert_eq!(globals, ["my_add", "my_is_zero"]);
     let is_writable = |kind| matches!(kind, SectionKind::Data | SectionKind::UninitializedData);
     assert!(file.sections().all(|section| !is_writable(section.kind()) || section.size() == 0));
-    scratch.command("verify main.cyc out/main.o --proof out/main.proof").quietly();
+    let verify = |options| {
+        scratch.command(&format!("verify main.cyc out/main.o --proof out/main.proof {options}"))
+    };
+    verify("").quietly();
+    verify("--cpu avx2,bmi2 --prefix my_").quietly();
+    verify("--cpu ssse3").fails(1, "needs more of a CPU");
+    verify("--prefix your_").fails(1, "prefix");
 }
 
 #[test]

@@ -1,0 +1,164 @@
+//! From a program to a verdict. The compiler and the prover propose; only the checker accepts.
+
+use crate::archive::archive;
+use crate::report::{Assumptions, Report};
+use crate::{Error, Progress, cpu};
+use cycloid_checker::{
+    Certificate, ObjectCertificate, Refusal, SourceCertificate, VariantCertificate,
+};
+use cycloid_compiler::{Artifacts, Cpus, Options, compile, secrecy};
+use cycloid_ir::{Diagnostic, Placement, Program};
+use cycloid_prover::{Failure, Settings, prove_object, prove_source};
+
+/// What a build makes, once the checker has accepted it.
+pub struct Built {
+    pub artifacts: Artifacts,
+    /// The certificate's bytes.
+    pub proof: Vec<u8>,
+    pub report: Report,
+    /// One for each export that had to be compiled more plainly.
+    pub warnings: Vec<Diagnostic>,
+}
+
+/// What the user says an object was built for. The certificate says too, and the report shows it.
+#[derive(Default)]
+pub struct Expected {
+    /// If it is one CPU, each export must have code that it can run.
+    pub cpus: Cpus,
+    pub prefix: Option<String>,
+}
+
+/// Checks secrecy, safety and contracts.
+pub fn check(program: &Program, progress: Progress) -> Result<Assumptions, Error> {
+    let certificate = source_certificate(program, progress)?;
+    progress("checking the proofs");
+    cycloid_checker::check_source(program, &certificate).map_err(|why| refused(program, why))?;
+    // Both sides of a secret condition run, and only compiled code shows whether both are safe.
+    let mut branchless = program.clone();
+    branchless.exports.retain(|(_, export)| secrecy::has_secret_condition(program, *export));
+    if !branchless.exports.is_empty() {
+        let variables =
+            branchless.functions.iter_mut().flat_map(|function| &mut function.variables);
+        let in_registers = variables.filter(|variable| variable.placement == Placement::Register);
+        in_registers.for_each(|variable| variable.placement = Placement::Free);
+        let (artifacts, certificate, _) =
+            proved_object(&branchless, &Options::default(), progress)?;
+        cycloid_checker::check_object(&branchless, &artifacts.object, &certificate)
+            .map_err(|why| refused(program, why))?;
+    }
+    Ok(Assumptions::new(program, &cycloid_checker::assumptions(program)))
+}
+
+/// Compiles and proves, and has the checker judge the bytes that are to be written.
+pub fn build(program: &Program, options: &Options, progress: Progress) -> Result<Built, Error> {
+    let source = source_certificate(program, progress)?;
+    if program.exports.is_empty() {
+        let error = Diagnostic::new("there is nothing to build")
+            .help("write `export fn` for each function that C is to call");
+        return Err(Error::refused(program, vec![error]));
+    }
+    let (artifacts, object, warnings) = proved_object(program, options, progress)?;
+    progress("checking the proofs");
+    let proof = Certificate { source, object }.to_bytes();
+    let expected = Expected { cpus: options.cpus, prefix: Some(options.prefix.clone()) };
+    let report = verify(program, &artifacts.object, &proof, &expected)?;
+    Ok(Built { artifacts, proof, report, warnings })
+}
+
+/// Checks an object against its source, with trusted code alone.
+pub fn verify(
+    program: &Program,
+    object: &[u8],
+    proof: &[u8],
+    expected: &Expected,
+) -> Result<Report, Error> {
+    let verdict = Certificate::from_bytes(proof).and_then(|certificate| {
+        expected.admit(&certificate.object)?;
+        cycloid_checker::verify(program, object, &certificate)
+    });
+    verdict.map(|proved| Report::new(program, &proved)).map_err(|why| refused(program, why))
+}
+
+fn source_certificate(program: &Program, progress: Progress) -> Result<SourceCertificate, Error> {
+    progress("following secrets");
+    secrecy::check(program).map_err(|errors| Error::refused(program, errors))?;
+    progress("proving safety and contracts");
+    prove_source(program).map_err(|errors| Error::refused(program, errors))
+}
+
+/// An export whose optimised code is not proved is compiled again plainly, with a warning.
+fn proved_object(
+    program: &Program,
+    options: &Options,
+    progress: Progress,
+) -> Result<(Artifacts, ObjectCertificate, Vec<Diagnostic>), Error> {
+    let (mut options, mut warnings) = (options.clone(), Vec::new());
+    loop {
+        progress("compiling");
+        let made = compile(program, &options).map_err(|errors| Error::refused(program, errors))?;
+        progress("proving the machine code");
+        let settings = Settings::default();
+        let failures =
+            match prove_object(program, &made.object, &made.hints, &options.prefix, &settings) {
+                Ok(certificate) => return Ok((made, certificate, warnings)),
+                Err(failures) => failures,
+            };
+        let is_final =
+            |failure: &&Failure| failure.source_at_fault || options.plain.contains(&failure.export);
+        let mut errors: Vec<_> =
+            failures.iter().filter(is_final).map(|f| f.diagnostic.clone()).collect();
+        if !errors.is_empty() || failures.is_empty() {
+            errors.dedup();
+            return Err(Error::refused(program, errors));
+        }
+        let first_of_each = failures.iter().filter(|failure| options.plain.insert(failure.export));
+        warnings.extend(first_of_each.map(|failure| fallback_warning(program, failure)));
+    }
+}
+
+fn fallback_warning(program: &Program, failure: &Failure) -> Diagnostic {
+    let (name, function) = &program.exports[failure.export];
+    let mut warning = Diagnostic::new(format!("`{name}` was compiled without optimisation"))
+        .label(program.function(*function).span, "its optimised code could not be proved")
+        .note(&failure.diagnostic.message)
+        .help(
+            "the plainer code is proved, but slower; this is a fault in Cycloid, worth reporting",
+        );
+    warning.notes.extend_from_slice(&failure.diagnostic.notes);
+    warning
+}
+
+fn refused(program: &Program, refusal: Refusal) -> Error {
+    Error::refused(program, vec![*refusal.diagnostic])
+}
+
+impl Expected {
+    fn admit(&self, certificate: &ObjectCertificate) -> Result<(), Refusal> {
+        let given = &certificate.prefix;
+        if let Some(prefix) = self.prefix.as_ref().filter(|prefix| *prefix != given) {
+            return Err(Refusal::malformed(format!(
+                "the certificate is for the prefix {given:?}, not {prefix:?}"
+            )));
+        }
+        let Cpus::Exactly(cpu) = self.cpus else { return Ok(()) };
+        let runs = |variant: &VariantCertificate| cpu::complete(cpu).contains(variant.cpu);
+        match certificate.exports.iter().all(|export| export.variants.iter().any(runs)) {
+            true => Ok(()),
+            false => Err(Refusal::malformed(format!("the object needs more of a CPU than {cpu}"))),
+        }
+    }
+}
+
+impl Built {
+    /// The names and contents of the files for a source called `name`.
+    pub fn files(&self, program: &Program, name: &str, prefix: &str) -> Vec<(String, Vec<u8>)> {
+        let Artifacts { object, assembly, .. } = &self.artifacts;
+        vec![
+            (format!("{name}.o"), object.clone()),
+            (format!("lib{name}.a"), archive(&format!("{name}.o"), object)),
+            (format!("{name}.S"), assembly.clone().into_bytes()),
+            (format!("{name}.h"), cycloid_checker::header(program, name, prefix).into_bytes()),
+            (format!("{name}.proof"), self.proof.clone()),
+        ]
+    }
+}

@@ -1,0 +1,98 @@
+//! The checker's verdict, for people and as JSON.
+
+use crate::render;
+use cycloid_checker::AssumptionKind;
+use cycloid_ir::Program;
+use serde::Serialize;
+use std::fmt;
+
+#[derive(Debug, Serialize)]
+pub struct Report {
+    /// One for each export and variant.
+    pub functions: Vec<Row>,
+    pub assumptions: Assumptions,
+}
+
+#[derive(Debug, Serialize)]
+pub struct Row {
+    pub name: String,
+    pub cpu: String,
+    /// `proved`, or `none` if there is no contract.
+    pub contract: &'static str,
+    pub code_bytes: u64,
+    pub stack_bytes: u64,
+}
+
+#[derive(Debug, Serialize)]
+pub struct Assumptions(pub Vec<Assumption>);
+
+#[derive(Debug, PartialEq, Serialize)]
+pub struct Assumption {
+    pub kind: &'static str,
+    /// The axiom, or the function that declassifies.
+    pub name: String,
+    /// `file:line`.
+    pub at: String,
+}
+
+impl Report {
+    pub fn new(program: &Program, proved: &cycloid_checker::Report) -> Self {
+        let row = |row: &cycloid_checker::Row| Row {
+            name: row.name.clone(),
+            cpu: row.cpu.to_string(),
+            contract: if row.has_contract { "proved" } else { "none" },
+            code_bytes: row.code_bytes,
+            stack_bytes: row.stack_bytes,
+        };
+        let functions = proved.rows.iter().map(row).collect();
+        Self { functions, assumptions: Assumptions::new(program, &proved.assumptions) }
+    }
+}
+
+impl Assumptions {
+    pub fn new(program: &Program, assumed: &[cycloid_checker::Assumption]) -> Self {
+        let describe = |assumption: &cycloid_checker::Assumption| Assumption {
+            kind: match assumption.kind {
+                AssumptionKind::Axiom => "axiom",
+                AssumptionKind::Declassify => "declassify",
+            },
+            name: assumption.name.clone(),
+            at: render::line_of(&program.files, assumption.span),
+        };
+        Self(assumed.iter().map(describe).collect())
+    }
+}
+
+impl fmt::Display for Report {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let widest = |heading: &str, cell: fn(&Row) -> &String| {
+            self.functions.iter().map(|row| cell(row).len()).fold(heading.len(), usize::max)
+        };
+        let (names, cpus) = (widest("export", |row| &row.name), widest("cpu", |row| &row.cpu));
+        writeln!(f, "{:names$}  {:cpus$}  contract  code bytes  stack bytes", "export", "cpu")?;
+        for Row { name, cpu, contract, code_bytes, stack_bytes } in &self.functions {
+            writeln!(
+                f,
+                "{name:names$}  {cpu:cpus$}  {contract:8}  {code_bytes:10}  {stack_bytes:11}"
+            )?;
+        }
+        writeln!(
+            f,
+            "\nProved of each, for all inputs: same results as the source, constant time,"
+        )?;
+        writeln!(f, "memory safety, the ABI, and termination.")?;
+        self.assumptions.fmt(f)
+    }
+}
+
+impl fmt::Display for Assumptions {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        if self.0.is_empty() {
+            return writeln!(f, "Assumed: nothing.");
+        }
+        writeln!(f, "Assumed:")?;
+        self.0
+            .iter()
+            .try_for_each(|Assumption { kind, name, at }| writeln!(f, "  {at}: {kind} ({name})"))
+    }
+}
