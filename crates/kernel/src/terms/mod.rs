@@ -12,6 +12,7 @@ mod words;
 pub use arithmetic::Linear;
 pub use substitute::Definition;
 
+use dashu_int::ops::BitTest;
 use dashu_int::{IBig, UBig};
 use rustc_hash::{FxHashMap, FxHashSet, FxHasher};
 use serde::{Deserialize, Serialize};
@@ -280,7 +281,9 @@ pub fn power_of_two(exponent: u32) -> IBig {
 /// The value that a number has in a sort.
 fn reduce(sort: Sort, value: IBig) -> IBig {
     match sort {
-        Sort::Bits(width) => value & (power_of_two(width) - IBig::ONE),
+        Sort::Bits(width) if value < IBig::ZERO || value.bit_len() > width as usize => {
+            value & (power_of_two(width) - IBig::ONE)
+        }
         _ => value,
     }
 }

@@ -215,7 +215,8 @@ impl Generator {
                 let (less, rest) = (self.terms.less(a, b), self.terms.remainder(a, b));
                 self.expect_number(less, &[a, b], |x| (x[0] < x[1]).into());
                 let quotient = self.build(Op::Quotient, Sort::Int, &[a, b]);
-                return self.expect_number(rest, &[a, b, quotient], |x| &x[0] - &x[1] * &x[2]);
+                self.expect_number(rest, &[a, b, quotient], |x| &x[0] - &x[1] * &x[2]);
+                rest
             }
             _ => self.build(Op::Sum, Sort::Int, &[a, small, b]),
         };
@@ -246,14 +247,14 @@ impl Generator {
                 let byte = self.build(Op::Byte, Sort::Bits(8), &[a, at]);
                 let loaded = self.terms.load(a, at, bytes);
                 assert_eq!(self.terms.slice(loaded, 0, 8), byte);
-                return;
+                loaded
             }
             _ => {
                 let source = self.build(Op::Array, Sort::Bytes, &[value]);
                 let count = self.terms.bits(64, bytes);
                 let written = self.build(Op::Write, Sort::Bytes, &[a, at, count, source]);
                 assert_eq!(self.terms.store(a, at, value), written);
-                return;
+                written
             }
         };
     }

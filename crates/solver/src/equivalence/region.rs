@@ -26,6 +26,7 @@ pub enum Through {
     Shared,
 }
 
+#[derive(Default)]
 pub struct Region {
     /// Where it ends.
     pub frontier: Vec<Term>,
@@ -57,28 +58,18 @@ impl Region {
         sides: &[Term],
         max_gates: usize,
     ) -> Self {
-        let (frontier, spellings, seen, shared, unshared_symbols) = Default::default();
-        let regrouped = super::regroup::spellings(terms, state, formula);
-        let parts =
-            regrouped.values().flatten().filter_map(|part| Some((*part, *state.merges.get(part)?)));
-        let merged = parts
-            .filter(|(part, merge)| terms.operands(merge.equality.formula).contains(part))
-            .collect();
-        let mut region = Region {
-            frontier,
-            spellings,
-            seen,
-            gates: 0,
-            has_arithmetic: false,
-            products: 0,
-            premises: Vec::new(),
-            merged,
-            unshared_symbols,
-            regrouped,
-            shared,
-            max_gates,
-        };
+        let mut region = Region { max_gates, ..Region::default() };
         region.find_shared(terms, sides);
+        region.regrouped = super::regroup::spellings(terms, state, formula, &region.shared);
+        if !region.regrouped.is_empty() {
+            let parts = region.regrouped.values().flatten();
+            let merges = parts.filter_map(|part| Some((*part, *state.merges.get(part)?)));
+            let is_plain = |(part, merge): &(Term, Merge)| {
+                terms.operands(merge.equality.formula).contains(part)
+            };
+            region.merged = merges.filter(is_plain).collect();
+            region.find_shared(terms, sides);
+        }
         region.add(terms, formula);
         region
     }
@@ -185,6 +176,14 @@ impl Region {
         }
         self.shared =
             walk.side_of.iter().filter(|(_, side)| side.is_none()).map(|(term, _)| *term).collect();
+        let mut layouts: Vec<Term> = self.shared.iter().copied().collect();
+        while let Some(term) = layouts.pop() {
+            if matches!(terms.op(term), Op::Join | Op::Slice { .. }) {
+                layouts.extend(
+                    terms.operands(term).iter().filter(|operand| self.shared.insert(**operand)),
+                );
+            }
+        }
         self.unshared_symbols =
             walk.symbols.into_iter().filter_map(|(symbol, side)| side.and(Some(symbol))).collect();
     }

@@ -10,10 +10,19 @@ const MAX_TERMS: usize = 500;
 const MAX_SUMS: usize = 24;
 
 /// Other operands for some of the flat terms near the top, made of others of those terms.
-pub fn spellings(terms: &mut Terms, state: &State, formula: Term) -> FxHashMap<Term, Vec<Term>> {
+/// It does not look inside those that are `shared`.
+pub fn spellings(
+    terms: &mut Terms,
+    state: &State,
+    formula: Term,
+    shared: &FxHashSet<Term>,
+) -> FxHashMap<Term, Vec<Term>> {
     let (mut near, mut seen, mut next) = (vec![formula], FxHashSet::default(), 0);
     while next < near.len() && near.len() < MAX_TERMS {
-        near.extend(terms.operands(near[next]).iter().filter(|operand| seen.insert(**operand)));
+        let term = near[next];
+        if !shared.contains(&term) || matches!(terms.op(term), Op::Join | Op::Slice { .. }) {
+            near.extend(terms.operands(term).iter().filter(|operand| seen.insert(**operand)));
+        }
         next += 1;
     }
     let merged = near.iter().filter_map(|term| state.merged_parts.get(term)).flatten();
@@ -27,18 +36,20 @@ pub fn spellings(terms: &mut Terms, state: &State, formula: Term) -> FxHashMap<T
         flat.sort_by_key(|term| std::cmp::Reverse(terms.operands(*term).len()));
     }
     let mut found = FxHashMap::default();
-    for &sum in &sums {
+    let is_open = |term: &&Term| !shared.contains(term) && !state.merges.contains_key(term);
+    for &sum in sums.iter().filter(is_open) {
         let is_older = |part: &Term| *part < sum || *part != sum && state.merges.contains_key(part);
         let is_part = |part: &Term| is_older(part) && terms.sort(*part) == terms.sort(sum);
         let parts: Vec<Term> = sums.iter().copied().filter(is_part).collect();
         found.extend(spell_sum(terms, sum, &parts).map(|operands| (sum, operands)));
     }
     found.extend(
-        near.iter().filter_map(|gate| Some((*gate, spell_gate(terms, state, *gate, &near)?))),
+        near.iter()
+            .filter(is_open)
+            .filter_map(|gate| Some((*gate, spell_gate(terms, state, *gate, &near)?))),
     );
     found.retain(|term, operands| {
-        !state.merges.contains_key(term)
-            && terms.build(&terms.op(*term).clone(), terms.sort(*term), operands) == Some(*term)
+        terms.build(&terms.op(*term).clone(), terms.sort(*term), operands) == Some(*term)
     });
     found
 }
@@ -47,11 +58,12 @@ fn spell_gate(terms: &Terms, state: &State, gate: Term, gates: &[Term]) -> Optio
     let (mut rest, mut used) = (terms.operands(gate).to_vec(), Vec::new());
     for &part in gates.iter().filter(|part| **part != gate && terms.op(**part) == terms.op(gate)) {
         let inputs = terms.operands(part);
+        if !inputs.iter().max().is_some_and(|youngest| rest.contains(youngest)) {
+            continue;
+        }
         let missing: Vec<Term> =
             inputs.iter().copied().filter(|input| !rest.contains(input)).collect();
-        let may_have_cancelled = *terms.op(gate) == Op::Xor
-            && state.merges.contains_key(&part)
-            && inputs.iter().max().is_some_and(|youngest| rest.contains(youngest));
+        let may_have_cancelled = *terms.op(gate) == Op::Xor && state.merges.contains_key(&part);
         if missing.is_empty() || may_have_cancelled && 2 * missing.len() < inputs.len() {
             rest.retain(|input| !inputs.contains(input));
             rest.extend(missing);

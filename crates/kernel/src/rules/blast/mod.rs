@@ -103,12 +103,9 @@ impl Blasted {
 /// Whether blasting can see inside a term.
 pub fn has_circuit(terms: &Terms, term: Term) -> bool {
     use Op::*;
+    let op = terms.op(term);
+    let is_logic = matches!(op, Literal(_) | Slice { .. } | Join | And | Or | Xor | Select | Equal);
+    let is_arithmetic = matches!(op, Below | Sum | Product | Quotient | ShiftLeft | ShiftRight);
     let is_bits = |term: &Term| terms.width(*term) > 0;
-    is_bits(&term)
-        && terms.operands(term).iter().all(is_bits)
-        && match terms.op(term) {
-            Literal(_) | Slice { .. } | Join | And | Or | Xor | Select | Equal | Below => true,
-            Sum | Product | Quotient | ShiftLeft | ShiftRight => true,
-            _ => false,
-        }
+    (is_logic || is_arithmetic) && is_bits(&term) && terms.operands(term).iter().all(is_bits)
 }
