@@ -1,10 +1,12 @@
 //! Finds kernel proofs of formulas. Nothing here is trusted: each step goes through the kernel.
 
 pub mod equivalence;
+mod linear;
 mod model;
 mod pack;
 mod print;
 pub mod sat;
+mod search;
 pub mod simulate;
 mod solver;
 

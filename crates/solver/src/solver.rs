@@ -1,6 +1,7 @@
 //! The solver's state, which lasts from goal to goal.
 
 use crate::Model;
+use crate::search;
 use cycloid_kernel::{Rule, Step, Term, Terms, Theorem, Theory};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -22,6 +23,7 @@ pub struct Solver {
     pub equivalence: crate::equivalence::State,
     theory: Theory,
     steps: Vec<Step>,
+    pub(crate) memory: search::Memory,
 }
 
 impl Solver {
@@ -57,10 +59,8 @@ impl Solver {
         terms: &mut Terms,
         facts: &[Term],
         goal: Term,
-        _effort: Effort,
+        effort: Effort,
     ) -> Result<Theorem, Unproved> {
-        let mut clause = vec![goal];
-        clause.extend(facts.iter().find(|fact| **fact == goal).map(|fact| terms.not(*fact)));
-        self.derive(terms, Rule::Resolve, &[], &clause).ok_or_else(Unproved::default)
+        search::prove(self, terms, facts, goal, effort)
     }
 }

@@ -11,7 +11,7 @@ use crate::{Term, Terms};
 use dashu_int::IBig;
 use serde::{Deserialize, Serialize};
 
-#[derive(Clone, Debug, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub enum Rule {
     /// The operands are a clause, if denying them and propagating units through the premises, in
     /// order, ends in a conflict.

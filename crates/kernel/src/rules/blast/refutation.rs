@@ -4,7 +4,7 @@ use super::circuit::{Clause, Cnf, Wire};
 use serde::{Deserialize, Serialize};
 
 /// A clause that follows from earlier ones. It takes the next number after them.
-#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub struct Lemma {
     pub wires: Vec<Wire>,
     /// Clauses, by number. With the wires denied, each leaves one wire open, and the last none.

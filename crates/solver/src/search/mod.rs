@@ -1,0 +1,285 @@
+//! One goal's search. It denies the goal and looks for a model: clauses choose formulas, arithmetic
+//! finds numbers for those, and each way in which the numbers are wrong brings in a fact or a lemma.
+
+mod arrays;
+mod bits;
+mod clauses;
+mod congruence;
+mod evaluate;
+mod facts;
+mod gates;
+mod numbers;
+mod products;
+mod proof;
+mod quantifiers;
+mod selects;
+mod windows;
+
+use crate::linear::{self, Source, Verdict};
+use crate::{Effort, Solver, Unproved, show};
+use clauses::{ClauseId, Clauses, Literal, Need};
+use cycloid_kernel::{Comparison, Rule, Term, Terms, Theorem};
+use evaluate::Candidate;
+use numbers::System;
+use proof::{Origin, Warrant};
+use rustc_hash::{FxHashMap, FxHashSet};
+use std::sync::{Arc, LazyLock};
+
+static TRACES: LazyLock<bool> =
+    LazyLock::new(|| std::env::var_os("CYCLOID_TRACE_SEARCH").is_some());
+
+/// What one search leaves for the next.
+#[derive(Default)]
+pub struct Memory {
+    axioms: FxHashMap<(Rule, Vec<Term>), Option<Theorem>>,
+    comparisons: FxHashMap<Term, Option<Arc<Comparison>>>,
+    laws: FxHashMap<Term, Arc<[Theorem]>>,
+    footprints: FxHashMap<Term, facts::Footprint>,
+    patterns: FxHashMap<Term, Arc<quantifiers::Patterns>>,
+}
+
+struct Limits {
+    /// In about the multiplications of arithmetic.
+    steps: u64,
+    /// Terms further from the formulas than this many others are known only by their range.
+    variables: usize,
+    branches: u32,
+    products: u32,
+    instances: u32,
+    unfoldings: u32,
+}
+
+impl Limits {
+    fn of(effort: Effort) -> Limits {
+        let (steps, variables, scale) = match effort {
+            Effort::Quick => (150_000, 160, 1),
+            Effort::Full => (12_000_000, 1200, 8),
+        };
+        let [branches, products, instances, unfoldings] = [24, 8, 80, 40].map(|each| each * scale);
+        Limits { steps, variables, branches, products, instances, unfoldings }
+    }
+}
+
+/// How a search ends.
+enum End {
+    Conflict(ClauseId),
+    /// An assumption whose negation follows from the earlier ones.
+    Denied(Literal),
+    Stuck,
+}
+
+struct Query<'a> {
+    solver: &'a mut Solver,
+    terms: &'a mut Terms,
+    effort: Effort,
+    /// What is left of them.
+    limits: Limits,
+    clauses: Clauses,
+    /// The facts that have not been assumed.
+    waiting: Vec<Term>,
+    assumed: Vec<Term>,
+    footprint: facts::Footprint,
+    /// Formulas, numbers and atoms whose clauses, lemmas or decisions have been asked for.
+    expanded: FxHashSet<Term>,
+    introduced: FxHashSet<Term>,
+    split: FxHashSet<Term>,
+    lemmas: FxHashSet<Theorem>,
+    candidate: Candidate,
+    /// How many instances and unfoldings it took to make a term, where that is not none.
+    generations: FxHashMap<Term, u32>,
+    /// That of the terms that are met next.
+    generation: u32,
+    windows: windows::Tried,
+}
+
+pub fn prove(
+    solver: &mut Solver,
+    terms: &mut Terms,
+    facts: &[Term],
+    goal: Term,
+    effort: Effort,
+) -> Result<Theorem, Unproved> {
+    let denial = terms.not(goal);
+    let settling = facts.iter().find(|fact| [goal, Term::FALSE].contains(fact));
+    if goal == Term::TRUE || settling.is_some() {
+        let clause: Vec<Term> = settling.map(|x| terms.not(*x)).into_iter().chain([goal]).collect();
+        return solver.derive(terms, Rule::Resolve, &[], &clause).ok_or_else(Unproved::default);
+    }
+    let mut query = Query {
+        solver,
+        terms,
+        effort,
+        limits: Limits::of(effort),
+        clauses: Clauses::default(),
+        waiting: facts.to_vec(),
+        assumed: Vec::new(),
+        footprint: facts::Footprint::default(),
+        expanded: FxHashSet::default(),
+        introduced: FxHashSet::default(),
+        split: FxHashSet::default(),
+        lemmas: FxHashSet::default(),
+        candidate: Candidate::default(),
+        generations: FxHashMap::default(),
+        generation: 0,
+        windows: windows::Tried::default(),
+    };
+    let Err(end) = query.run(denial);
+    let theorem = match end {
+        End::Conflict(clause) => {
+            let failed = query.clauses.get(clause).literals.clone();
+            query.conclude(&failed, Some(clause), vec![goal])
+        }
+        End::Denied(fact) => {
+            query.conclude(&[fact], None, vec![goal, query.clauses.formula(!fact)])
+        }
+        End::Stuck => None,
+    };
+    theorem.ok_or_else(|| Unproved { model: query.candidate.model(query.terms) })
+}
+
+impl Query<'_> {
+    fn run(&mut self, denial: Term) -> Result<std::convert::Infallible, End> {
+        self.assume(denial)?;
+        loop {
+            self.spend(4)?;
+            match self.clauses.propagate() {
+                Err(conflict) if self.clauses.learn(conflict) => self.spend(50)?,
+                Err(conflict) => return Err(End::Conflict(conflict)),
+                Ok(Some(literal)) => self.expand(literal),
+                Ok(None) => match self.clauses.choices() {
+                    Some(choices) => self.decide(&choices)?,
+                    None => self.examine()?,
+                },
+            }
+        }
+    }
+
+    fn spend(&mut self, steps: usize) -> Result<(), End> {
+        self.limits.steps = self.limits.steps.checked_sub(steps as u64).ok_or(End::Stuck)?;
+        Ok(())
+    }
+
+    /// Keeps to the last model where it can.
+    fn decide(&mut self, choices: &[Literal]) -> Result<(), End> {
+        if choices.len() > 1 {
+            let mut best = (0, choices[0]);
+            for &choice in choices {
+                let merit = match self.evaluate(self.clauses.formula(choice)) {
+                    Some(value) => 2 * u8::from(value.is_one()),
+                    None => 1,
+                };
+                if merit > best.0 {
+                    best = (merit, choice);
+                }
+            }
+            self.clauses.decide(best.1);
+        }
+        self.spend(self.clauses.count() / 8)
+    }
+
+    /// Every needed clause holds: looks for numbers, and for what is wrong with them.
+    fn examine(&mut self) -> Result<(), End> {
+        let before = self.clauses.count();
+        self.check_parities();
+        let mut system = self.system();
+        if self.clauses.count() > before {
+            return self.spend(8 * system.numbers.len());
+        }
+        match linear::solve(system.problem(), &mut self.limits.steps) {
+            Verdict::OutOfSteps => Err(End::Stuck),
+            Verdict::Impossible(certificate) => {
+                self.trace("arithmetic", &[]);
+                self.refute(certificate, &system);
+                Ok(())
+            }
+            Verdict::Solved(values) => {
+                self.adopt(&system, values);
+                self.refine(&system, &[])
+            }
+            Verdict::Branch(values, rows) => {
+                self.adopt(&system, values);
+                self.refine(&system, &rows)
+            }
+        }
+    }
+
+    /// Tries the remedies, the cheapest and likeliest first, until one has something to add.
+    fn refine(&mut self, system: &System, branches: &[linear::Row]) -> Result<(), End> {
+        let progress = self.admit_facts(facts::Wanted::Broken)?
+            || self.separate()
+            || self.branch(system, branches)
+            || self.congruence(system)
+            || self.admit_facts(facts::Wanted::Unknown)?
+            || self.instantiate_by_patterns(system)
+            || self.multiply(system)
+            || self.unfold(system)
+            || self.match_windows(system)
+            || self.instantiate_by_model(system)
+            || self.narrow_reads(system)
+            || self.pin_operands(system)
+            || self.effort == Effort::Full && self.admit_facts(facts::Wanted::Unrelated)?
+            || self.effort == Effort::Full && self.look_at_bits(system);
+        self.spend(self.candidate.effort())?;
+        if progress { Ok(()) } else { Err(End::Stuck) }
+    }
+
+    fn refute(&mut self, certificate: linear::Certificate, system: &System) {
+        let given = certificate.iter().flatten().filter_map(|(source, _)| match source {
+            Source::Given(index) => Some((*index, system.origins[*index])),
+            Source::Cut(_) => None,
+        });
+        let origins: std::collections::BTreeMap<usize, Origin> = given.collect();
+        let mut literals = Vec::new();
+        for origin in origins.values() {
+            if let Origin::Held(formula) = origin {
+                literals.push(!self.clauses.literal(self.terms, *formula));
+            }
+        }
+        self.clauses.add(literals, Warrant::Linear(certificate, origins), Need::Never);
+    }
+
+    /// A step with no premise, taken once however often it is asked for.
+    fn axiom(&mut self, rule: Rule, operands: &[Term]) -> Option<Theorem> {
+        let key = (rule, operands.to_vec());
+        if let Some(known) = self.solver.memory.axioms.get(&key) {
+            return *known;
+        }
+        let theorem = self.solver.derive(self.terms, key.0.clone(), &[], operands);
+        self.solver.memory.axioms.insert(key, theorem);
+        theorem
+    }
+
+    /// Adds a rule's clause, to be satisfied. False if there is none, or it is nothing new.
+    fn lemma(&mut self, rule: Rule, operands: &[Term]) -> bool {
+        self.axiom(rule, operands).is_some_and(|theorem| self.add_theorem(theorem, Need::Always))
+    }
+
+    fn add_theorem(&mut self, theorem: Theorem, need: Need) -> bool {
+        let formulas = self.solver.clause(theorem).to_vec();
+        if formulas.contains(&Term::TRUE) || !self.lemmas.insert(theorem) {
+            return false;
+        }
+        self.trace("lemma", &formulas);
+        let literals =
+            formulas.iter().map(|each| self.clauses.literal(self.terms, *each)).collect();
+        self.clauses.add(literals, Warrant::Proved(theorem), need);
+        true
+    }
+
+    /// Asks that a formula be decided. False if that is nothing new.
+    fn split_on(&mut self, formula: Term) -> bool {
+        if self.terms.value(formula).is_some() || !self.split.insert(formula) {
+            return false;
+        }
+        let literal = self.clauses.literal(self.terms, formula);
+        self.clauses.add(vec![literal, !literal], Warrant::ExcludedMiddle, Need::Always);
+        true
+    }
+
+    fn trace(&self, event: &str, formulas: &[Term]) {
+        if *TRACES {
+            let shown: Vec<String> = formulas.iter().map(|x| show(self.terms, *x, 200)).collect();
+            eprintln!("    [{}] {event}: {}", self.limits.steps, shown.join("  or  "));
+        }
+    }
+}

@@ -1,0 +1,333 @@
+//! Instances of `forall`, and the unfolding of definitions. Both are counted in generations, so
+//! that what feeds itself comes to an end.
+
+use super::Query;
+use super::clauses::{Literal, Need};
+use super::numbers::System;
+use cycloid_kernel::{Linear, Op, Rule, Sort, Term, Terms};
+use dashu_int::IBig;
+use dashu_int::ops::DivEuclid;
+use std::sync::Arc;
+
+const MAX_GENERATION: u32 = 3;
+const MAX_UNFOLDING_GENERATION: u32 = 2;
+/// No more values of a range are tried in one model.
+const MAX_LISTED: u32 = 256;
+/// Stands for the bound variable. No program has so many symbols.
+const PLACEHOLDER: u32 = u32::MAX - 1;
+
+/// What the body of a `forall` does with its variable.
+#[derive(Default)]
+pub struct Patterns {
+    uses: Vec<Use>,
+    /// Integers that the variable is said to be at least, and to be less than.
+    starts: Vec<Term>,
+    ends: Vec<Term>,
+}
+
+/// An operand of a read or an application that is `stride * variable + offset`.
+struct Use {
+    user: Term,
+    place: usize,
+    stride: IBig,
+    offset: Term,
+}
+
+impl Query<'_> {
+    pub(super) fn name_witness(&mut self, forall: Term, denial: Literal) {
+        if let Some(theorem) = self.axiom(Rule::Witness, &[forall]) {
+            self.add_theorem(theorem, Need::When(denial));
+        }
+    }
+
+    fn held_foralls(&self) -> Vec<Term> {
+        let mut held = self.clauses.held();
+        held.retain(|formula| matches!(self.terms.op(*formula), Op::Forall { .. }));
+        held
+    }
+
+    /// Notes the generation of the reads and applications that are new, and gives all with theirs.
+    fn ground_terms(&mut self, system: &System) -> Vec<(Term, u32)> {
+        let newest = self.generation;
+        let uses = system
+            .subjects
+            .iter()
+            .filter(|x| matches!(self.terms.op(**x), Op::Byte | Op::Apply(_)));
+        uses.map(|term| (*term, *self.generations.entry(*term).or_insert(newest))).collect()
+    }
+
+    /// Terms first met after this are of the next generation.
+    fn begin_generation(&mut self, parent: u32) {
+        self.generation = parent + 1;
+    }
+
+    pub(super) fn instantiate_by_patterns(&mut self, system: &System) -> bool {
+        let (foralls, ground) = (self.held_foralls(), self.ground_terms(system));
+        for generation in (0..MAX_GENERATION).filter(|_| !foralls.is_empty()) {
+            let mut progress = false;
+            for &forall in &foralls {
+                let patterns = self.patterns(forall);
+                for &(term, _) in ground.iter().filter(|(_, own)| *own == generation) {
+                    for pattern in &patterns.uses {
+                        if let Some(value) = solve_for_variable(self.terms, forall, pattern, term) {
+                            progress |= self.instantiate(forall, value);
+                        }
+                    }
+                }
+            }
+            if progress {
+                self.begin_generation(generation);
+                return true;
+            }
+        }
+        false
+    }
+
+    /// Tries the witnesses, the ends of each range, and the values in it that break the body.
+    pub(super) fn instantiate_by_model(&mut self, system: &System) -> bool {
+        let mut progress = false;
+        for forall in self.held_foralls() {
+            let (patterns, before) = (self.patterns(forall), self.limits.instances);
+            let Op::Forall { over, .. } = *self.terms.op(forall) else { continue };
+            let witnesses = system.subjects.iter().filter(|x| *self.terms.op(**x) == Op::Witness);
+            let mut values: Vec<Term> = witnesses.copied().collect();
+            values.extend(&patterns.starts);
+            values.extend(patterns.ends.iter().map(|end| self.terms.add_constant(*end, -1)));
+            for value in values {
+                if let Some(value) = convert(self.terms, value, over) {
+                    self.instantiate(forall, value);
+                }
+            }
+            if self.limits.instances == before {
+                self.list_range(forall, over, &patterns);
+            }
+            progress |= self.limits.instances < before;
+        }
+        if progress {
+            self.begin_generation(MAX_GENERATION - 2);
+        }
+        progress
+    }
+
+    /// Only a range with constant ends is listed: any other could grow with each instance.
+    fn list_range(&mut self, forall: Term, over: Sort, patterns: &Patterns) {
+        let constants = |all: &[Term]| -> Vec<IBig> {
+            all.iter().filter_map(|bound| self.terms.value(*bound).cloned()).collect()
+        };
+        let start = constants(&patterns.starts).into_iter().min().unwrap_or_default();
+        let Some(end) = constants(&patterns.ends).into_iter().max() else { return };
+        if &end - &start > IBig::from(MAX_LISTED) {
+            return;
+        }
+        for value in (0..MAX_LISTED).map(|step| &start + step).take_while(|value| *value < end) {
+            let value = self.terms.literal(over, value);
+            self.instantiate(forall, value);
+        }
+    }
+
+    /// An instance that holds in the model is left out.
+    fn instantiate(&mut self, forall: Term, value: Term) -> bool {
+        let Some(theorem) = self.axiom(Rule::Instance, &[forall, value]) else { return false };
+        if self.limits.instances == 0 || self.lemmas.contains(&theorem) {
+            return false;
+        }
+        let denial = self.terms.not(forall);
+        let body = self.solver.clause(theorem).iter().find(|x| **x != denial).copied();
+        let literal = self.clauses.literal(self.terms, forall);
+        let is_new = !body.is_some_and(|body| self.is_true(body))
+            && self.add_theorem(theorem, Need::When(literal));
+        self.limits.instances -= u32::from(is_new);
+        is_new
+    }
+
+    fn patterns(&mut self, forall: Term) -> Arc<Patterns> {
+        let terms = &mut *self.terms;
+        let known = self.solver.memory.patterns.entry(forall);
+        known.or_insert_with(|| Arc::new(find_patterns(terms, forall).unwrap_or_default())).clone()
+    }
+
+    /// Unfolds the applications of the earliest generation that has any left, and powers likewise.
+    pub(super) fn unfold(&mut self, system: &System) -> bool {
+        let mut ground = self.ground_terms(system);
+        let newest = self.generation;
+        for &power in system.subjects.iter().filter(|x| *self.terms.op(**x) == Op::Power) {
+            ground.push((power, *self.generations.entry(power).or_insert(newest)));
+        }
+        ground.retain(|(term, _)| *self.terms.op(*term) != Op::Byte);
+        ground.sort_by_key(|(_, generation)| *generation);
+        for like in ground.chunk_by(|a, b| a.1 == b.1) {
+            let mut progress = false;
+            for &(term, generation) in like {
+                if self.limits.unfoldings > 0
+                    && (generation <= MAX_UNFOLDING_GENERATION || self.counts_down(term))
+                    && self.unfold_one(term)
+                {
+                    self.limits.unfoldings -= 1;
+                    progress = true;
+                }
+            }
+            if progress {
+                self.begin_generation(like[0].1);
+                return true;
+            }
+        }
+        false
+    }
+
+    /// Whether an application has a small constant among its arguments, as a recursion that ends has.
+    fn counts_down(&self, application: Term) -> bool {
+        let is_small =
+            |x: &Term| self.terms.small_value(*x).is_some_and(|k| k <= MAX_LISTED.into());
+        let is_unknown_word = |x: &Term| {
+            let is_counter = matches!(self.terms.sort(*x), Sort::Int | Sort::Bits(64));
+            is_counter && *self.terms.op(*x) == Op::Sum
+        };
+        let arguments = self.terms.operands(application);
+        arguments.iter().any(is_small) && !arguments.iter().any(is_unknown_word)
+    }
+
+    fn unfold_one(&mut self, term: Term) -> bool {
+        if *self.terms.op(term) == Op::Power {
+            let laws = self.laws(term);
+            return laws.iter().filter(|law| self.add_theorem(**law, Need::Always)).count() > 0;
+        }
+        self.lemma(Rule::Unfold { body: false }, &[term])
+            | self.lemma(Rule::Unfold { body: true }, &[term])
+    }
+}
+
+fn find_patterns(terms: &mut Terms, forall: Term) -> Option<Patterns> {
+    let Op::Forall { over, .. } = *terms.op(forall) else { return None };
+    let variable = terms.symbol(PLACEHOLDER, over);
+    let body = terms.instance(forall, variable)?;
+    let depends = |terms: &Terms, term: Term| terms.symbols_end(term) > PLACEHOLDER;
+    let mut patterns = Patterns::default();
+    for user in terms.subterms(&[body], |term| depends(terms, term)) {
+        if !matches!(terms.op(user), Op::Byte | Op::Apply(_) | Op::NonNegative) {
+            continue;
+        }
+        for (place, operand) in terms.operands(user).to_vec().into_iter().enumerate() {
+            let Some((stride, offset)) = as_multiple(terms, operand, variable) else { continue };
+            if *terms.op(user) != Op::NonNegative {
+                patterns.uses.push(Use { user, place, stride, offset });
+            } else if stride.is_one() {
+                let bound = terms.neg(offset);
+                patterns.note_bound(terms, body, user, bound, true);
+            } else if stride == IBig::NEG_ONE {
+                let bound = terms.add_constant(offset, 1);
+                patterns.note_bound(terms, body, user, bound, false);
+            }
+        }
+    }
+    Some(patterns)
+}
+
+impl Patterns {
+    /// `comparison` says that the variable is at least `bound`, or else that it is less.
+    fn note_bound(
+        &mut self,
+        terms: &mut Terms,
+        body: Term,
+        comparison: Term,
+        bound: Term,
+        at_least: bool,
+    ) {
+        let denial = terms.not(comparison);
+        let mut guards = terms.operands(body).to_vec();
+        guards.push(body);
+        for guard in guards {
+            let outside = terms.not(guard);
+            let is_all = *terms.op(outside) == Op::And;
+            let inside =
+                if is_all { terms.operands(outside) } else { std::slice::from_ref(&outside) };
+            for (formula, is_start) in [(comparison, at_least), (denial, !at_least)] {
+                if inside.contains(&formula) {
+                    if is_start { &mut self.starts } else { &mut self.ends }.push(bound);
+                }
+            }
+        }
+    }
+}
+
+/// A term as `stride * variable + offset`, whatever the variable was converted to.
+fn as_multiple(terms: &mut Terms, term: Term, variable: Term) -> Option<(IBig, Term)> {
+    let sort = terms.sort(term);
+    if sort == Sort::Bytes || terms.symbols_end(term) <= PLACEHOLDER {
+        return None;
+    }
+    let Linear { constant, multiples } = terms.linear(term);
+    let (own, others): (Vec<_>, Vec<_>) =
+        multiples.into_iter().partition(|(summand, _)| terms.symbols_end(*summand) > PLACEHOLDER);
+    let [(summand, stride)] = &own[..] else { return None };
+    let mut inner = *summand;
+    while inner != variable {
+        let operands = terms.operands(inner);
+        inner = match terms.op(inner) {
+            Op::Unsigned | Op::Wrap | Op::Slice { low: 0 } => operands[0],
+            Op::Join if operands.len() == 2 && terms.small_value(operands[1]) == Some(0) => {
+                operands[0]
+            }
+            _ => return None,
+        };
+    }
+    let offset = terms.sum(sort, Linear { constant, multiples: others });
+    terms.is_closed(offset).then(|| (nearest(stride, sort), offset))
+}
+
+/// The number nearest zero that wraps to the same.
+fn nearest(value: &IBig, sort: Sort) -> IBig {
+    match sort {
+        Sort::Bits(width) if value >> (width as usize - 1) != IBig::ZERO => {
+            value - cycloid_kernel::power_of_two(width)
+        }
+        _ => value.clone(),
+    }
+}
+
+/// The value of the variable at which a pattern has the operand that a ground term has.
+fn solve_for_variable(
+    terms: &mut Terms,
+    forall: Term,
+    pattern: &Use,
+    ground: Term,
+) -> Option<Term> {
+    let Op::Forall { over, .. } = *terms.op(forall) else { return None };
+    if terms.op(pattern.user) != terms.op(ground)
+        || *terms.op(ground) == Op::Byte
+            && !is_made_from(terms, terms.operands(pattern.user)[0], terms.operands(ground)[0])
+    {
+        return None;
+    }
+    let distance = terms.sub(terms.operands(ground)[pattern.place], pattern.offset);
+    let (sort, stride) = (terms.sort(distance), &pattern.stride);
+    let Linear { constant, multiples } = terms.linear(distance);
+    let quotient = if multiples.iter().all(|(_, k)| (nearest(k, sort) % stride).is_zero()) {
+        let multiples =
+            multiples.into_iter().map(|(x, k)| (x, nearest(&k, sort) / stride)).collect();
+        terms.sum(sort, Linear { constant: nearest(&constant, sort).div_euclid(stride), multiples })
+    } else {
+        let stride = terms.literal(sort, stride.clone());
+        terms.quotient(distance, stride)
+    };
+    convert(terms, quotient, over)
+}
+
+/// Whether an array is another, or that one with some writes.
+fn is_made_from(terms: &Terms, array: Term, origin: Term) -> bool {
+    let mut found = false;
+    terms.subterms(&[array], |part| {
+        found |= part == origin;
+        terms.sort(part) == Sort::Bytes && part > origin
+    });
+    found
+}
+
+fn convert(terms: &mut Terms, value: Term, sort: Sort) -> Option<Term> {
+    match (terms.sort(value), sort) {
+        (Sort::Bytes, _) | (_, Sort::Bytes) => None,
+        (Sort::Int, Sort::Int) => Some(value),
+        (Sort::Int, Sort::Bits(width)) => Some(terms.wrap(value, width)),
+        (Sort::Bits(_), Sort::Int) => Some(terms.unsigned(value)),
+        (Sort::Bits(_), Sort::Bits(width)) => Some(terms.resize(value, width)),
+    }
+}
