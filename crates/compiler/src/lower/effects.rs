@@ -51,6 +51,16 @@ fn visit_compiled<'a>(block: &'a [Stmt], visit: &mut impl FnMut(&'a Stmt)) {
     }
 }
 
+/// Whether these statements are all for proofs.
+pub(super) fn is_silent(block: &[Stmt]) -> bool {
+    block.iter().all(|stmt| match &stmt.kind {
+        StmtKind::Check(_) | StmtKind::Ghost(_) | StmtKind::Forall(_) => true,
+        StmtKind::If { then, otherwise, .. } => is_silent(then) && is_silent(otherwise),
+        StmtKind::Block { body, .. } => is_silent(body),
+        _ => false,
+    })
+}
+
 #[derive(Default)]
 pub(super) struct Writes<'a> {
     pub places: Vec<&'a Place>,

@@ -49,6 +49,9 @@ impl Lowering<'_, '_> {
             StmtKind::Store(_, value) if value.width == ir::Width::Int => {}
             StmtKind::Store(place, value) => self.store(place, value)?,
             StmtKind::Declassify(place, value) => self.declassify(stmt.id, place, value)?,
+            StmtKind::If { .. } if effects::is_silent(std::slice::from_ref(stmt)) => {
+                self.plan().flat.insert(stmt.id);
+            }
             StmtKind::If { condition, then, otherwise } => {
                 let condition = self.value(condition)?;
                 let is_secret = self.unit.contexts[self.frame().context].flat.contains(&stmt.id);
