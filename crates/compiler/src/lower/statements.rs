@@ -49,20 +49,8 @@ impl Lowering<'_, '_> {
             StmtKind::Store(_, value) if value.width == ir::Width::Int => {}
             StmtKind::Store(place, value) => self.store(place, value)?,
             StmtKind::Declassify(place, value) => self.declassify(stmt.id, place, value)?,
-            StmtKind::If { .. } if effects::is_silent(std::slice::from_ref(stmt)) => {
-                self.plan().flat.insert(stmt.id);
-            }
             StmtKind::If { condition, then, otherwise } => {
-                let condition = self.value(condition)?;
-                let is_secret = self.unit.contexts[self.frame().context].flat.contains(&stmt.id);
-                if is_secret {
-                    self.plan().flat.insert(stmt.id);
-                }
-                match self.builder.known(condition) {
-                    _ if is_secret => self.flat_if(condition, then, otherwise)?,
-                    Some(holds) => self.block(if holds == 1 { then } else { otherwise })?,
-                    None => self.public_if(condition, then, otherwise)?,
-                }
+                self.lower_if(stmt.id, condition, then, otherwise)?
             }
             StmtKind::Loop(repeat) => self.lower_loop(stmt, repeat)?,
             StmtKind::Break(id) => self.jump(Label::Break(*id)),
@@ -81,6 +69,29 @@ impl Lowering<'_, '_> {
             }
         }
         Ok(())
+    }
+
+    fn lower_if(
+        &mut self,
+        id: StmtId,
+        condition: &ir::Expr,
+        then: &[ir::Stmt],
+        otherwise: &[ir::Stmt],
+    ) -> Step {
+        let is_secret = self.unit.contexts[self.frame().context].flat.contains(&id);
+        if effects::is_silent(then) && effects::is_silent(otherwise) {
+            self.plan().flat.extend(is_secret.then_some(id));
+            return Ok(());
+        }
+        let condition = self.value(condition)?;
+        match self.builder.known(condition) {
+            Some(holds) => self.block(if holds == 1 { then } else { otherwise }),
+            None if is_secret => {
+                self.plan().flat.insert(id);
+                self.flat_if(condition, then, otherwise)
+            }
+            None => self.public_if(condition, then, otherwise),
+        }
     }
 
     fn store(&mut self, place: &ir::Place, value: &ir::Expr) -> Step {
