@@ -48,6 +48,14 @@ impl Builder {
             let byte = self.gather(&bits.slice(0, 8).resized(ty.bits()));
             return self.binary_with(BinaryOp::Mul, byte, u64::MAX / 0xff);
         }
+        if bits.pieces().count() as u32 == ty.bytes() && ty.bytes() > 1 {
+            let bytes = (0..ty.bytes()).rev().map(|byte| bits.slice(8 * byte, 8));
+            let reversed = bytes.fold(Bits::default(), |all, byte| all.then(&byte));
+            if reversed.only_piece().is_some() {
+                let word = self.gather(&reversed);
+                return self.emit(Op::SwapBytes(word), ty);
+            }
+        }
         let mut word = self.word(ty, 0);
         for (start, piece) in bits.pieces() {
             let mut done = 0;
