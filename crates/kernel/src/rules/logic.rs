@@ -43,7 +43,10 @@ pub fn rewrite(terms: &mut Terms, operands: &[Term]) -> Option<Vec<Term>> {
 /// and failing that as rebuilt.
 pub fn rewritten(terms: &mut Terms, term: Term, replacements: &FxHashMap<Term, Term>) -> Term {
     let mut changed = replacements.clone();
-    for old in terms.subterms(&[term], |inner| !replacements.contains_key(&inner)) {
+    // Formulas that are equally false may fail for different values, so a witness is left whole.
+    let is_open =
+        |inner: Term| !replacements.contains_key(&inner) && *terms.op(inner) != Op::Witness;
+    for old in terms.subterms(&[term], is_open) {
         let operands = terms.operands(old).iter().map(|x| *changed.get(x).unwrap_or(x));
         let rebuilt = terms.with_operands(old, &operands.collect::<Vec<_>>());
         let new = *replacements.get(&rebuilt).unwrap_or(&rebuilt);

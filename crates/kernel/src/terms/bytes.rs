@@ -1,7 +1,7 @@
 //! Arrays of bytes. Reads see through writes at a constant distance, and such writes are ordered
 //! and merged, so that neither their order nor their width shows.
 
-use super::{INDEX, Op, Sort, Term, Terms};
+use super::{INDEX, MAX_BITS, Op, Sort, Term, Terms};
 
 /// A write of some bits, all of them.
 struct Stored {
@@ -86,7 +86,10 @@ impl Terms {
         let old = self.stored(self.operands(new.under)).filter(|_| is_write)?;
         let distance = self.sub(new.at, old.at);
         let distance = i128::from(self.small_value(distance)? as i64);
-        if distance > i128::from(self.width(old.value) / 8) || distance < i32::MIN.into() {
+        if distance > i128::from(self.width(old.value) / 8)
+            || distance < i32::MIN.into()
+            || self.width(old.value) + self.width(new.value) > MAX_BITS
+        {
             None
         } else if distance + size < 0 {
             let under = self.store(old.under, new.at, new.value);

@@ -88,7 +88,7 @@ pub enum Op {
         level: u8,
         over: Sort,
     },
-    /// A value for which the operand, a `Forall`, fails, if there is one.
+    /// A value for which the operand, a closed `Forall`, fails, if there is one.
     Witness,
 }
 

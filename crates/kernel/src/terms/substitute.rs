@@ -135,8 +135,10 @@ impl Terms {
             (Op::Forall { level, over }, BOOL, &[BOOL]) => {
                 *level < 64 && valid(*over) && self.binds_only(operands[0], *level, *over)
             }
-            (Op::Witness, _, _) => {
-                matches!(operands, [x] if matches!(self.op(*x), Op::Forall { over, .. } if *over == sort))
+            (Op::Witness, _, [_]) => {
+                let is_forall =
+                    matches!(self.op(operands[0]), Op::Forall { over, .. } if *over == sort);
+                is_forall && self.is_closed(operands[0])
             }
             _ => false,
         };

@@ -2,7 +2,7 @@
 
 use crate::generate::Generator;
 use crate::plain::evaluate;
-use cycloid_kernel::{BOOL, MAX_BITS, Op, Sort, Term, Terms};
+use cycloid_kernel::{BOOL, MAX_BITS, Op, Sort, Term, Terms, rewritten};
 
 #[test]
 fn constructors_keep_their_meaning() {
@@ -121,4 +121,28 @@ fn a_bound_variable_has_its_quantifiers_sort() {
     let body = terms.build(&Op::Bound(1), BOOL, &[]).unwrap();
     assert!(terms.build(&Op::Forall { level: 1, over: BOOL }, BOOL, &[body]).is_some());
     assert!(terms.build(&Op::Forall { level: 1, over: Sort::Int }, BOOL, &[body]).is_none());
+}
+
+/// Both formulas are false, and so equal, but one fails only for 2 and the other only for 3.
+#[test]
+fn rewriting_does_not_equate_the_witnesses_of_equal_formulas() {
+    let mut terms = Terms::new();
+    let symbol = terms.symbol(0, Sort::Bits(8));
+    let [first, second] = [2, 3].map(|value| {
+        let value = terms.bits(8, value);
+        let same = terms.equal(symbol, value);
+        let body = terms.not(same);
+        terms.forall(symbol, body).unwrap()
+    });
+    let witness = terms.witness(first).unwrap();
+    assert_eq!(rewritten(&mut terms, witness, &[(first, second)].into_iter().collect()), witness);
+}
+
+#[test]
+fn a_witness_depends_on_no_bound_variable() {
+    let mut terms = Terms::new();
+    let [inner, outer] = [1, 2].map(|level| terms.build(&Op::Bound(level), BOOL, &[]).unwrap());
+    let body = terms.or(inner, outer);
+    let open = terms.build(&Op::Forall { level: 1, over: BOOL }, BOOL, &[body]).unwrap();
+    assert!(terms.build(&Op::Witness, BOOL, &[open]).is_none());
 }

@@ -146,7 +146,8 @@ impl Engine<'_> {
             }
             merge.to
         };
-        let result = self.terms.transform(formula, |_, _| true, replace);
+        let result =
+            self.terms.transform(formula, |terms, term| *terms.op(term) != Op::Witness, replace);
         self.spend(8 * visited).filter(|()| result != formula)?;
         let theorem = self.solver.derive(self.terms, Rule::Rewrite, &[], &operands)?;
         let equality = self.terms.equal(formula, result);

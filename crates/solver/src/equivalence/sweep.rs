@@ -79,7 +79,7 @@ impl Engine<'_> {
         let mut examined = self.terms.subterms(&roots, |term| !known.contains(&term));
         let state = &self.solver.equivalence;
         settled.retain(|term| self.terms.is_closed(*term) && scope.merge(state, *term).is_none());
-        examined.retain(|term| self.terms.is_closed(*term));
+        examined.retain(|term| self.terms.is_closed(*term) && *self.terms.op(*term) != Op::Witness);
         (settled, examined)
     }
 
