@@ -155,6 +155,26 @@ impl Bits {
         all
     }
 
+    /// The bits of both, if wherever one has any the other is zero.
+    pub fn interleaved(&self, other: &Bits) -> Option<Self> {
+        let mut both = Self::default();
+        for (start, piece) in self.pieces() {
+            let beside = other.slice(start, piece.bits);
+            if piece.is_zero() {
+                both.append(&beside);
+            } else if beside.only_piece()?.is_zero() {
+                both.push(piece.clone());
+            } else {
+                return None;
+            }
+        }
+        Some(both)
+    }
+
+    pub fn is_only_memory_and_zeros(&self) -> bool {
+        self.pieces().all(|(_, piece)| piece.is_zero() || matches!(piece.source, Source::Memory(_)))
+    }
+
     /// Of at most 256 bits, those that are constant, with zeros for the rest.
     pub fn constant_part(&self) -> Constant {
         let mut bytes = [0; 33];

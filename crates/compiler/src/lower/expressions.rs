@@ -128,6 +128,12 @@ impl Lowering<'_, '_> {
         grain: Grain,
     ) -> Bits {
         use ir::BinaryOp::{And, Div, Or, Rem, Xor};
+        let may_join = matches!(op, Or | Xor | ir::BinaryOp::Add)
+            && lane == left.width()
+            && [left, right].iter().all(|side| side.is_only_memory_and_zeros());
+        if let Some(joined) = may_join.then(|| left.interleaved(right)).flatten() {
+            return joined;
+        }
         match op {
             And | Or | Xor => {
                 let apply = |builder: &mut Builder, [a, b]: [Value; 2]| {

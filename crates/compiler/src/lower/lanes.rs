@@ -61,6 +61,16 @@ impl Builder {
     }
 
     pub(super) fn shift_lanes(&mut self, op: ShiftOp, lane: u32, of: &Bits, count: Value) -> Bits {
+        // Bytes that are shifted into place by hand stay pieces, so that one load can take them all.
+        if let Some(by) = self.known(count).map(|count| count as u32 % lane)
+            && op == ShiftOp::Left
+            && lane == of.width()
+            && by.is_multiple_of(8)
+            && of.is_only_memory_and_zeros()
+            && of.slice(lane - by, by).is_constant()
+        {
+            return Bits::zero(by).then(of).slice(0, lane);
+        }
         match lane {
             128 => self.map_pairs([of], |builder, [of]| builder.shift_pair(op, of, count)),
             _ => self.map_lanes(lane, [of], |builder, [of]| builder.shift(op, lane, of, count)),

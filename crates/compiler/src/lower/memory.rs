@@ -16,6 +16,9 @@ pub(super) enum Stream {
     /// Copies of one window, filling this many bits.
     Repeat(Bits, u32),
     Bitwise(BinaryOp, Box<Stream>, Box<Stream>),
+    Select(Value, Box<Stream>, Box<Stream>),
+    /// In lanes of this width.
+    SwapBytes(u32, Box<Stream>),
 }
 
 impl Stream {
@@ -23,7 +26,9 @@ impl Stream {
         match self {
             Stream::Bits(bits) => bits.width(),
             Stream::Repeat(_, width) => *width,
-            Stream::Bitwise(_, left, _) => left.width(),
+            Stream::Bitwise(_, of, _) | Stream::Select(_, of, _) | Stream::SwapBytes(_, of) => {
+                of.width()
+            }
         }
     }
 
@@ -52,6 +57,17 @@ impl Stream {
                 let apply = |builder: &mut Builder, [a, b]: [Value; 2]| builder.binary(*op, a, b);
                 builder.map_chunks([&left, &right], Grain::ANY, apply)
             }
+            Stream::Select(condition, then, otherwise) => {
+                let [then, otherwise] =
+                    [then, otherwise].map(|arm| arm.window(builder, low, bits, moved));
+                let apply =
+                    |builder: &mut Builder, [a, b]: [Value; 2]| builder.select(*condition, a, b);
+                builder.map_chunks([&then, &otherwise], Grain::ANY, apply)
+            }
+            Stream::SwapBytes(lane, of) => {
+                let of = of.window(builder, low, bits, moved);
+                builder.swap_bytes(*lane, &of, Grain { least: (*lane).min(64), ..Grain::ANY })
+            }
         }
     }
 
@@ -59,7 +75,10 @@ impl Stream {
         match self {
             Stream::Bits(bits) => vec![bits],
             Stream::Repeat(..) => Vec::new(),
-            Stream::Bitwise(_, left, right) => [left.leaves(), right.leaves()].concat(),
+            Stream::SwapBytes(_, of) => of.leaves(),
+            Stream::Bitwise(_, left, right) | Stream::Select(_, left, right) => {
+                [left.leaves(), right.leaves()].concat()
+            }
         }
     }
 
@@ -94,11 +113,20 @@ impl Lowering<'_, '_> {
         Ok(match &expr.kind {
             _ if expr.bits() <= 2 * WINDOW => Stream::Bits(self.bits(expr)?),
             ir::ExprKind::Binary { op: op @ (And | Or | Xor), left, right, .. } => {
-                let (left, right) = (self.stream(left)?, self.stream(right)?);
-                Stream::Bitwise(lanes::plain_op(*op), Box::new(left), Box::new(right))
+                Stream::Bitwise(lanes::plain_op(*op), self.operand(left)?, self.operand(right)?)
             }
-            ir::ExprKind::Repeat(of) if WINDOW.is_multiple_of(of.bits()) => {
-                let of = self.bits(of)?;
+            ir::ExprKind::Not(of) => {
+                let ones = Stream::Repeat(Bits::constant(&[0xff; 32], WINDOW), expr.bits());
+                Stream::Bitwise(BinaryOp::Xor, self.operand(of)?, Box::new(ones))
+            }
+            ir::ExprKind::Select { condition, then, otherwise } => Stream::Select(
+                self.value(condition)?,
+                self.operand(then)?,
+                self.operand(otherwise)?,
+            ),
+            ir::ExprKind::SwapBytes { lane, of } => Stream::SwapBytes(*lane, self.operand(of)?),
+            ir::ExprKind::Repeat(_) if WINDOW.is_multiple_of(repeated(expr).bits()) => {
+                let of = self.bits(repeated(expr))?;
                 Stream::Repeat(self.builder.loaded(&of).repeated(WINDOW), expr.bits())
             }
             _ => {
@@ -106,6 +134,10 @@ impl Lowering<'_, '_> {
                 Stream::Bits(self.tabled(bits))
             }
         })
+    }
+
+    fn operand(&mut self, expr: &ir::Expr) -> Step<Box<Stream>> {
+        self.stream(expr).map(Box::new)
     }
 
     /// A long constant is better copied from a table than built from instructions.
@@ -186,6 +218,11 @@ impl Lowering<'_, '_> {
         self.builder.terminate(Terminator::Branch { condition, then, otherwise });
         self.builder.start_block(&[head]);
     }
+}
+
+/// The smallest expression of which this one is plainly copies.
+fn repeated(expr: &ir::Expr) -> &ir::Expr {
+    if let ir::ExprKind::Repeat(of) = &expr.kind { repeated(of) } else { expr }
 }
 
 impl Builder {

@@ -9,7 +9,7 @@ use std::sync::LazyLock;
 
 /// In bytes. Larger variables are always in memory.
 const LARGEST_IN_REGISTERS: u64 = 2048;
-const LARGEST_VARIABLE: u64 = 1 << 24;
+const LARGEST_VARIABLE: u64 = 1 << 22;
 
 static ALIVE: LazyLock<ir::Variable> = LazyLock::new(|| ir::Variable {
     name: String::new(),

@@ -7,13 +7,14 @@ use std::collections::BTreeMap;
 
 /// A load that would need more pieces is left a load.
 const MOST_PIECES: usize = 4;
+/// How many unrelated addresses of one region are remembered.
+const MOST_GROUPS: usize = 8;
 
 /// What some memory holds, by region.
-#[derive(Clone, Default)]
-struct Memory(BTreeMap<Region, Contents>);
+#[derive(Default)]
+struct Memory(BTreeMap<Region, Vec<Contents>>);
 
 /// Values that do not overlap, by their displacements, among addresses like this one.
-#[derive(Clone)]
 struct Contents {
     like: Address,
     values: BTreeMap<i32, Held>,
@@ -60,19 +61,24 @@ impl Memory {
     fn emit(&mut self, builder: &mut Builder, op: Op, types: &[Type]) -> Values {
         match op {
             Op::Load(address) if address.region != Region::ReadOnly && !builder.in_order => {
-                let known = self
-                    .0
-                    .get(&address.region)
-                    .and_then(|all| all.read(builder, address, types[0]));
-                let value = match known {
+                let contents = self.contents(address);
+                let value = match contents.read(builder, address, types[0]) {
                     Some(bits) => builder.gather(&bits),
                     None => builder.emit(op, types[0]),
                 };
-                self.note_load(builder, address, value);
+                if contents.overlapping(builder, address, types[0]).is_empty() {
+                    contents.values.insert(address.displacement, Held { value, was_stored: false });
+                }
                 return [value].into_iter().collect();
             }
             Op::Store(address, value) => {
-                self.note(builder, address, Held { value, was_stored: true })
+                let groups = self.0.entry(address.region).or_default();
+                groups.retain(|group| group.like.distance_to(&address).is_some());
+                let contents = self.contents(address);
+                for (start, _) in contents.overlapping(builder, address, builder.ty(value)) {
+                    contents.values.remove(&start);
+                }
+                contents.values.insert(address.displacement, Held { value, was_stored: true });
             }
             Op::Call { .. } => self.0.clear(),
             _ => {}
@@ -80,27 +86,16 @@ impl Memory {
         builder.emit_all(op, types)
     }
 
-    /// A load never displaces what is known already.
-    fn note_load(&mut self, builder: &Builder, address: Address, value: Value) {
-        let is_news = self.0.get(&address.region).is_none_or(|all| {
-            all.like.distance_to(&address).is_some()
-                && all.overlapping(builder, address, builder.ty(value)).is_empty()
+    /// What is known at constant distances from an address.
+    fn contents(&mut self, like: Address) -> &mut Contents {
+        let groups = self.0.entry(like.region).or_default();
+        let found = groups.iter().position(|group| group.like.distance_to(&like).is_some());
+        let index = found.unwrap_or_else(|| {
+            groups.drain(..groups.len().saturating_sub(MOST_GROUPS - 1));
+            groups.push(Contents { like, values: BTreeMap::new() });
+            groups.len() - 1
         });
-        if is_news {
-            self.note(builder, address, Held { value, was_stored: false });
-        }
-    }
-
-    fn note(&mut self, builder: &Builder, address: Address, held: Held) {
-        let fresh = || Contents { like: address, values: BTreeMap::new() };
-        let all = self.0.entry(address.region).or_insert_with(fresh);
-        if all.like.distance_to(&address).is_none() {
-            *all = fresh();
-        }
-        for (start, _) in all.overlapping(builder, address, builder.ty(held.value)) {
-            all.values.remove(&start);
-        }
-        all.values.insert(address.displacement, held);
+        &mut groups[index]
     }
 }
 
@@ -115,7 +110,6 @@ impl Contents {
 
     /// The bits at an address, if they are known and as cheap to have as to load.
     fn read(&self, builder: &Builder, address: Address, ty: Type) -> Option<Bits> {
-        self.like.distance_to(&address)?;
         let parts = self.overlapping(builder, address, ty);
         let mut bits = Bits::default();
         for (start, held) in parts.iter().rev() {
