@@ -12,9 +12,9 @@ use cycloid_ir::*;
 use dashu_int::{IBig, UBig};
 use std::collections::BTreeMap;
 
-const MAX_STEPS: u64 = 100_000_000;
+const MAX_STEPS: u64 = 50_000_000;
 /// So many steps of evaluation count as one expression towards the limit on a program's size.
-const STEPS_PER_EXPRESSION: u64 = 200;
+const STEPS_PER_EXPRESSION: u64 = 100;
 
 impl<'a> Builder<'_, 'a> {
     /// The value as a literal, or as nothing if it has no bytes.

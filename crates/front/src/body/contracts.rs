@@ -200,7 +200,8 @@ impl<'a> Builder<'_, 'a> {
 
     /// The invariants of every struct at or inside this place.
     pub(super) fn all_invariants(&mut self, location: &Location, span: Span) -> Res<Vec<Computed>> {
-        if !location.ty.has_invariant() {
+        // The prelude only moves bytes about, so it neither assumes invariants nor keeps them.
+        if !location.ty.has_invariant() || self.scope.module == self.world.modules.prelude() {
             return Ok(Vec::new());
         }
         self.world.spend(1, span)?;

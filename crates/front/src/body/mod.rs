@@ -16,6 +16,7 @@ mod numbers;
 mod operators;
 mod places;
 mod statements;
+mod unrolling;
 mod values;
 mod vectors;
 mod words;

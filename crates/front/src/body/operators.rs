@@ -233,6 +233,16 @@ impl<'a> Builder<'_, 'a> {
                 span,
             ));
         }
+        if let Some(divisor) = make::value_of(&b).filter(|_| !ty.is_signed())
+            && let Some(count) = exact_logarithm(divisor)
+        {
+            let (operator, by) = match op {
+                IntegerOp::Div => (ShiftRight, count.into()),
+                _ => (BitAnd, divisor - IBig::ONE),
+            };
+            let by = Value::literal(&ty, &by, span);
+            return self.apply(operator, Value::of(ty, a), by, span);
+        }
         let name = if ty.is_signed() { "divide_i128" } else { "divide_u128" };
         let both =
             self.call_prelude(name, &[], vec![Value::of(ty.clone(), a), Value::of(ty, b)], span)?;
@@ -249,8 +259,7 @@ impl<'a> Builder<'_, 'a> {
     ) -> Res<Value> {
         let is_word = |value: &Value| matches!(&value.form, super::Form::Bits(bits) if make::as_word(bits).is_some());
         let modulus = right.as_literal().map(|mask| mask + IBig::ONE);
-        let modulus =
-            modulus.filter(|m| *m > IBig::ZERO && m.trailing_zeros() == Some(m.bit_len() - 1));
+        let modulus = modulus.filter(|modulus| exact_logarithm(modulus).is_some());
         let number = match (left.as_literal(), right.as_literal(), operator, modulus) {
             (Some(a), Some(b), BitAnd, _) => make::int(a & b, span),
             (Some(a), Some(b), BitOr, _) => make::int(a | b, span),
@@ -420,4 +429,9 @@ fn fits_usize(number: Expr) -> Expr {
         Some((_, high)) if high <= u64::MAX.into() => make::truth(true, span),
         _ => make::at_most(number, make::int(u64::MAX, span), true),
     }
+}
+
+/// Which power of two this is, if it is one.
+fn exact_logarithm(number: &IBig) -> Option<usize> {
+    number.trailing_zeros().filter(|zeros| *number == IBig::ONE << *zeros)
 }

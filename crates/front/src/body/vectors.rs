@@ -61,8 +61,12 @@ impl<'a> Builder<'_, 'a> {
             Ty::Vector(lane, count) => (lane, u64::from(*count) * values.len() as u64),
             _ if self.is_undecided(&ty) => return Ok(Value::placeholder(ty, span)),
             _ => {
-                return error(format!("cannot shuffle `{ty}`"), values[0].span, "expected a vector")
-                    .fail();
+                return error(
+                    format!("cannot shuffle `{ty}`"),
+                    values[0].span,
+                    "expected a vector",
+                )
+                .fail();
             }
         };
         let indices = self.lane_numbers(pattern)?;

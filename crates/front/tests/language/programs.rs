@@ -1,13 +1,10 @@
 //! Runs the programs in `passes/` and the examples, and refuses those in `refused/`.
 
+use crate::with_large_stack;
 use cycloid_front::{Refusal, load};
 use cycloid_ir::interp::Interpreter;
 use cycloid_ir::{Diagnostic, Features, FunctionKind, Program, SourceFile};
 use std::path::{Path, PathBuf};
-
-fn with_large_stack(run: impl FnOnce() + Send + 'static) {
-    std::thread::Builder::new().stack_size(256 << 20).spawn(run).unwrap().join().unwrap();
-}
 
 fn programs_in(folder: &str) -> Vec<PathBuf> {
     let entries = std::fs::read_dir(Path::new(env!("CARGO_MANIFEST_DIR")).join(folder)).unwrap();
@@ -37,7 +34,7 @@ fn describe(diagnostic: &Diagnostic, files: &[SourceFile]) -> (usize, String) {
 }
 
 /// What is wrong with a program: why it is refused, or how its tests fail on each CPU.
-fn faults(loaded: Result<Program, Refusal>) -> Vec<(usize, String)> {
+pub fn faults(loaded: Result<Program, Refusal>) -> Vec<(usize, String)> {
     let program = match loaded {
         Ok(program) => program,
         Err(refusal) => {
@@ -90,5 +87,18 @@ fn faults_are_reported_on_their_lines() {
             }
         }
         assert!(problems.is_empty(), "\n{}", problems.join("\n\n"));
+    });
+}
+
+#[test]
+fn the_manual_holds_whole_programs() {
+    with_large_stack(|| {
+        let manual = include_str!("../../../../docs/language.md");
+        let blocks: Vec<&str> = manual.split("```cycloid\n").skip(1).collect();
+        assert!(blocks.len() > 5);
+        for block in blocks {
+            let (text, _) = block.split_once("```").unwrap();
+            assert_eq!(faults(cycloid_front::from_text(text)), [], "{text}");
+        }
     });
 }

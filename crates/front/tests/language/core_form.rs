@@ -1,0 +1,45 @@
+//! The shape of elaborated programs, and the validator's refusal of others.
+
+use cycloid_front::from_text;
+use cycloid_ir::{Block, Program, StmtId, StmtKind, Width, validate};
+
+const SOURCE: &str = "export fn f(x: u8) -> u8 { let y = x + 1; y }";
+
+#[test]
+fn the_text_form_shows_every_statement() {
+    let text = from_text(SOURCE).unwrap().to_string();
+    let lines: Vec<&str> = text.lines().map(str::trim).collect();
+    let body = ["let y%2: u8", "y%2 = Add.8(x%0, 1)", "result%1 = y%2"];
+    assert_eq!((lines[0], &lines[2..5]), ("Code f(x%0: u8) -> result%1: u8", &body[..]));
+}
+
+#[test]
+fn what_only_constants_use_is_dropped() {
+    let source = "fn g() -> [u8; 2] { [1, 2] } const K: [u8; 2] = g(); fn f() -> u8 { K[1] }";
+    let Program { functions, constants, .. } = from_text(source).unwrap();
+    assert_eq!((functions.len(), &*functions[0].name, constants.len()), (1, "f", 0));
+}
+
+#[test]
+fn the_validator_refuses_broken_rules() {
+    let broken = |change: fn(&mut Block)| {
+        let mut program = from_text(SOURCE).unwrap();
+        change(&mut program.functions[0].bodies[0].block);
+        validate(&program).unwrap_err().labels.remove(0).1
+    };
+    assert!(broken(|block| block.swap(0, 2)).contains("not in scope"));
+    assert!(broken(|block| block[0].kind = StmtKind::Break(StmtId(0))).contains("no such loop"));
+    let hide = |block: &mut Block| block[1].kind = StmtKind::Ghost(vec![block[1].clone()]);
+    assert!(broken(hide).contains("from outside"));
+    let leave = |block: &mut Block| {
+        block[1].kind = StmtKind::Return;
+        block[2].kind = StmtKind::Ghost(vec![block[1].clone()]);
+    };
+    assert!(broken(leave).contains("no jump may leave"));
+    let widen = |block: &mut Block| {
+        if let StmtKind::Store(_, value) = &mut block[1].kind {
+            value.width = Width::Bits(16);
+        }
+    };
+    assert!(broken(widen).contains("wrong width"));
+}
