@@ -2,6 +2,7 @@
 
 use crate::ssa::{Address, Constant, Value};
 use smallvec::SmallVec;
+use std::ops::Range;
 use std::rc::Rc;
 
 #[derive(Clone, Debug, Default)]
@@ -153,6 +154,16 @@ impl Bits {
         let end = all.width();
         all.append_slice(self, end, self.width() - end);
         all
+    }
+
+    /// A range outside which these have the same pieces as `other`, which is as wide.
+    pub fn disagreement(&self, other: &Bits) -> Range<u32> {
+        let same = |(a, b): &(&(Piece, u32), &(Piece, u32))| a == b;
+        let bits = |(a, _): (&(Piece, u32), _)| a.0.bits;
+        let (own, others) = (self.pieces.iter(), other.pieces.iter());
+        let start: u32 = own.clone().zip(others.clone()).take_while(same).map(bits).sum();
+        let after: u32 = own.rev().zip(others.rev()).take_while(same).map(bits).sum();
+        start..(self.width() - after).max(start)
     }
 
     /// The bits of both, if wherever one has any the other is zero.

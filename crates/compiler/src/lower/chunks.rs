@@ -62,6 +62,18 @@ pub(super) fn divide(
     chunks
 }
 
+/// All of a small variable. Of a large one, the stretch in which the versions may differ.
+fn worth_comparing(versions: &[&Bits]) -> Range<u32> {
+    let width = versions[0].width();
+    if width <= 1024 {
+        return 0..width;
+    }
+    let ranges = versions[1..].iter().map(|other| versions[0].disagreement(other));
+    let ranges = ranges.filter(|range| !range.is_empty());
+    let all = ranges.reduce(|a, b| a.start.min(b.start)..a.end.max(b.end)).unwrap_or(0..0);
+    all.start / 256 * 256..all.end.next_multiple_of(256).min(width)
+}
+
 impl Builder {
     /// The registers that hold part of a value of this type.
     pub(super) fn layout(&self, ty: &ir::Type, range: Range<u32>) -> Vec<(u32, Type)> {
@@ -168,7 +180,7 @@ impl Builder {
             let first = versions[0].slice(low, bits);
             versions[1..].iter().any(|other| !other.slice(low, bits).same_as(&first))
         };
-        let mut chunks = divide(0..versions[0].width(), choose);
+        let mut chunks = divide(worth_comparing(versions), choose);
         chunks.retain(|(at, ty)| differ(*at, ty.bits()));
         for (at, chunk) in &mut chunks {
             if matches!(ty.bare(), ir::Type::Bool) && !differ(*at + 1, 7) {

@@ -75,10 +75,10 @@ impl Lowering<'_, '_> {
             (&ExprKind::SwapBytes { lane, .. }, [of]) => builder.swap_bytes(lane, of, grain),
             (&ExprKind::Compare { op, .. }, [left, right]) => {
                 let holds = match op {
-                    CompareOp::Equal => builder.equal(left, right),
+                    CompareOp::Equal => self.equal(left, right),
                     CompareOp::Less { signed } => builder.less(signed, left, right),
                 };
-                builder.bits_of(holds)
+                self.builder.bits_of(holds)
             }
             (ExprKind::Select { .. }, [condition, then, otherwise]) => {
                 let condition = builder.gather(condition);

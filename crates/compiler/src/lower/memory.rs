@@ -3,7 +3,7 @@
 use super::chunks::Grain;
 use super::*;
 use crate::builder::{Piece, Source, UNKNOWN};
-use crate::ssa::{Base, BinaryOp, CompareOp, Edge, LoopHead, Region, Terminator};
+use crate::ssa::{Base, BinaryOp, CompareOp, Constant, Edge, LoopHead, Region, Terminator};
 
 const WINDOW: u32 = 256;
 /// How many bits each iteration of a loop writes, and from how many a loop is used.
@@ -174,9 +174,10 @@ impl Lowering<'_, '_> {
         let looped =
             if width >= LOOP_FROM && value.is_regular() { width - width % STRIDE } else { 0 };
         if looped > 0 {
-            self.counted_loop(looped / 8, |this, moved| {
+            self.counted_loop(looped / 8, [], |this, moved, []| {
                 let to = this.builder.advance(to, moved);
                 this.write_windows(to, &value, 0..STRIDE, Some(moved), predicate);
+                []
             });
         }
         self.write_windows(to, &value, looped..width, None, predicate);
@@ -205,18 +206,47 @@ impl Lowering<'_, '_> {
         }
     }
 
-    /// Runs `body` for the offset of each stride in this many bytes.
-    fn counted_loop(&mut self, bytes: u32, body: impl FnOnce(&mut Self, Value)) {
+    /// Whether two values are equal. Long ones in memory are compared in a loop.
+    pub(super) fn equal(&mut self, left: &Bits, right: &Bits) -> Value {
+        let [first, second] = [left, right].map(|side| Box::new(Stream::Bits(side.clone())));
+        let (difference, width) = (Stream::Bitwise(BinaryOp::Xor, first, second), left.width());
+        if width < LOOP_FROM || !difference.is_regular() {
+            return self.builder.equal(left, right);
+        }
+        let (looped, ty) = (width - width % STRIDE, self.builder.widest(WINDOW));
+        let none = self.builder.constant(ty, Constant::ZERO);
+        let [any] = self.counted_loop(looped / 8, [none], |this, moved, [any]| {
+            let builder = &mut this.builder;
+            let stride = difference.window(builder, 0, STRIDE, Some(moved));
+            [(0..STRIDE).step_by(ty.bits() as usize).fold(any, |any, low| {
+                let more = builder.gather_at(&stride, low, ty);
+                builder.binary(BinaryOp::Or, any, more)
+            })]
+        });
+        let [left, right] = [left, right].map(|side| side.slice(looped, width - looped));
+        let (most, rest) = (self.builder.is_zero(any), self.builder.equal(&left, &right));
+        self.builder.binary(BinaryOp::And, most, rest)
+    }
+
+    /// Runs `body` for the offset of each stride in this many bytes, handing some values along.
+    fn counted_loop<const N: usize>(
+        &mut self,
+        bytes: u32,
+        initial: [Value; N],
+        body: impl FnOnce(&mut Self, Value, [Value; N]) -> [Value; N],
+    ) -> [Value; N] {
         let [start, end] = [0, bytes].map(|offset| self.builder.word(Type::POINTER, offset.into()));
-        let head = self.start_loop(vec![start], LoopHead::Counted);
+        let head = self.start_loop([&[start], &initial[..]].concat(), LoopHead::Counted);
         let offset = self.builder.parameter(Type::POINTER, UNKNOWN);
-        body(self, offset);
+        let carried = initial.map(|value| self.builder.parameter(self.builder.ty(value), UNKNOWN));
+        let results = body(self, offset, carried);
         let next = self.builder.binary_with(BinaryOp::Add, offset, u64::from(STRIDE / 8));
         let condition = self.builder.compare(CompareOp::Less { signed: false }, next, end);
-        let then = Edge { target: head, arguments: vec![next] };
+        let then = Edge { target: head, arguments: [&[next], &results[..]].concat() };
         let otherwise = self.edge_to_next();
         self.builder.terminate(Terminator::Branch { condition, then, otherwise });
         self.builder.start_block(&[head]);
+        results
     }
 }
 
