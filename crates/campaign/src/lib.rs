@@ -3,6 +3,7 @@
 pub mod cases;
 pub mod generate;
 pub mod log;
+pub mod mutants;
 pub mod mutation;
 pub mod oracle;
 pub mod programs;

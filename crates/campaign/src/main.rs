@@ -1,11 +1,17 @@
 //! Runs the campaigns.
 
 use clap::Parser;
+use cycloid_campaign::mutants::{self, EXAMPLES, Subject};
 use cycloid_campaign::programs::{self, Proofs};
 use cycloid_campaign::{generate, log};
 use std::error::Error;
+use std::io;
+use std::ops::Range;
 use std::path::PathBuf;
 use std::process::ExitCode;
+
+/// Fifty of 2,000 mutants must be harmless and accepted.
+const MUTANTS_PER_ACCEPTANCE: u64 = 40;
 
 #[derive(Parser)]
 #[command(about)]
@@ -26,6 +32,20 @@ enum Command {
         #[arg(long)]
         unproved: bool,
     },
+    /// Mutates the examples' objects, and gives each mutant to the checker.
+    Mutants {
+        #[arg(long, default_value_t = 0)]
+        from: u64,
+        /// If it is 1, the mutant is described in full.
+        #[arg(long, default_value_t = 2000)]
+        count: u64,
+        /// For how many of them the prover also tries afresh.
+        #[arg(long, default_value_t = 200)]
+        afresh: u64,
+        /// Keeps verdicts in this file, and skips the mutants that it already has.
+        #[arg(long)]
+        log: Option<PathBuf>,
+    },
 }
 
 /// Whether the campaign passed.
@@ -37,17 +57,41 @@ fn run(command: Command) -> Result<bool, Box<dyn Error + Send + Sync>> {
         }
         Command::Programs { from, to, log, unproved } => {
             let proofs = if unproved { Proofs::Skipped } else { Proofs::Required };
-            let verdicts = log::run(from..to, log.as_deref(), |seed| {
-                let said = programs::trial(seed, proofs);
-                if to - from == 1 {
-                    eprintln!("{said}");
-                }
-                said
-            })?;
-            print!("{}", log::summary(&verdicts));
+            let verdicts = report(from..to, log, |seed| programs::trial(seed, proofs))?;
             Ok(verdicts.keys().all(|verdict| verdict.starts_with(programs::PASSED)))
         }
+        Command::Mutants { from, count, afresh, log } => {
+            let subjects =
+                EXAMPLES.map(Subject::build).into_iter().collect::<Result<Vec<_>, _>>()?;
+            for cpu in subjects.iter().flat_map(|subject| &subject.oracle.not_run) {
+                println!("Not run, as this CPU cannot: a variant for {cpu}");
+            }
+            let trial = |number| mutants::trial(&subjects, number, number - from < afresh);
+            let verdicts = report(from..from.saturating_add(count), log, trial)?;
+            let assessment = mutants::assess(&verdicts, (count / MUTANTS_PER_ACCEPTANCE) as usize);
+            let (Ok(totals) | Err(totals)) = &assessment;
+            println!("{totals}");
+            Ok(assessment.is_ok())
+        }
     }
+}
+
+/// Runs trials and prints their summary, and all that a lone trial says.
+fn report(
+    numbers: Range<u64>,
+    log: Option<PathBuf>,
+    trial: impl Fn(u64) -> String + Sync,
+) -> io::Result<log::Verdicts> {
+    let is_alone = numbers.end.checked_sub(numbers.start) == Some(1);
+    let verdicts = log::run(numbers, log.as_deref(), |number| {
+        let said = trial(number);
+        if is_alone {
+            println!("{said}");
+        }
+        said
+    })?;
+    print!("{}", log::summary(&verdicts));
+    Ok(verdicts)
 }
 
 fn main() -> ExitCode {

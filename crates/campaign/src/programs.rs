@@ -2,8 +2,8 @@
 
 use crate::generate;
 use crate::oracle::{Effort, Oracle};
-use cycloid::Error;
-use cycloid_compiler::{Artifacts, Cpus, Options};
+use cycloid::{Error, pipeline};
+use cycloid_compiler::{Artifacts, Cpus, Options, compile, secrecy};
 use cycloid_ir::Program;
 
 pub const PASSED: &str = "passed";
@@ -29,7 +29,7 @@ pub fn cpu(seed: u64) -> &'static str {
 pub fn trial(seed: u64, proofs: Proofs) -> String {
     let attempt = || {
         let program = cycloid_front::from_text(&generate::program(seed)).map_err(Error::from);
-        let program = program.map_err(describe)?;
+        let program = program.map_err(|error| error.to_string())?;
         let artifacts = build(&program, cycloid::cpu::parse(cpu(seed))?, proofs)?;
         let oracle = Oracle::new(&program, &artifacts.hints, EFFORT)?;
         oracle.judge(&program, &artifacts.object)?;
@@ -39,15 +39,14 @@ pub fn trial(seed: u64, proofs: Proofs) -> String {
 }
 
 fn build(program: &Program, cpus: Cpus, proofs: Proofs) -> Result<Artifacts, String> {
-    if proofs == Proofs::Required {
-        return Err("proofs are not supported yet".into());
-    }
     let options = Options { cpus, ..Options::default() };
-    let artifacts = cycloid_compiler::secrecy::check(program)
-        .and_then(|()| cycloid_compiler::compile(program, &options));
-    artifacts.map_err(|errors| describe(Error::refused(program, errors)))
-}
-
-fn describe(error: Error) -> String {
-    error.to_string()
+    if proofs == Proofs::Skipped {
+        let artifacts = secrecy::check(program).and_then(|()| compile(program, &options));
+        return artifacts.map_err(|errors| Error::refused(program, errors).to_string());
+    }
+    let built = pipeline::build(program, &options, &|_| {}).map_err(|error| error.to_string())?;
+    match built.warnings.first() {
+        Some(warning) => Err(format!("fallback: {}", warning.notes.join("\n"))),
+        None => Ok(built.artifacts),
+    }
 }

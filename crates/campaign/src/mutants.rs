@@ -1,0 +1,103 @@
+//! Gives mutated objects to the checker, and runs them to see which it must refuse.
+
+use crate::log::Verdicts;
+use crate::mutation::{KINDS, Mutator};
+use crate::oracle::{Effort, Oracle};
+use cycloid::{Error, pipeline};
+use cycloid_checker::{Certificate, ObjectCertificate, check_object};
+use cycloid_compiler::Options;
+use cycloid_hints::Hints;
+use cycloid_ir::Program;
+use cycloid_prover::{Settings, prove_object};
+use fastrand::Rng;
+
+pub const EXAMPLES: [&str; 3] = [
+    include_str!("../../../examples/chacha20.cyc"),
+    include_str!("../../../examples/gimli.cyc"),
+    include_str!("../../../examples/unpad.cyc"),
+];
+
+/// Long enough for several rounds of the widest loop, and a tail.
+const EFFORT: Effort = Effort { cases: 48, longest: 1100 };
+
+const HARMLESS: &str = "runs right";
+const HARMFUL: &str = "misbehaves";
+const ACCEPTED: &str = "accepted";
+
+/// A program whose source and object the checker has accepted.
+pub struct Subject {
+    program: Program,
+    hints: Hints,
+    certificate: ObjectCertificate,
+    mutator: Mutator,
+    pub oracle: Oracle,
+}
+
+impl Subject {
+    pub fn build(source: &str) -> Result<Self, Box<dyn std::error::Error + Send + Sync>> {
+        let program = cycloid_front::from_text(source).map_err(Error::from)?;
+        let built = pipeline::build(&program, &Options::default(), &|_| {})?;
+        let certificate = Certificate::from_bytes(&built.proof).map_err(|why| why.to_string())?;
+        let (object, hints) = (built.artifacts.object, built.artifacts.hints);
+        let oracle = Oracle::new(&program, &hints, EFFORT)?;
+        oracle.judge(&program, &object)?;
+        let mutator = Mutator::new(&object).map_err(|why| why.to_string())?;
+        Ok(Subject { program, hints, certificate: certificate.object, mutator, oracle })
+    }
+
+    /// The source's proofs do not depend on the object, so they are not checked again.
+    fn check(&self, object: &[u8], certificate: &ObjectCertificate) -> String {
+        match check_object(&self.program, object, certificate) {
+            Ok(_) => ACCEPTED.into(),
+            Err(refusal) => format!("refused ({})", refusal.claim),
+        }
+    }
+
+    fn prove_afresh(&self, object: &[u8]) -> String {
+        let settings = Settings { ignores_counterexamples: true };
+        match prove_object(&self.program, object, &self.hints, "", &settings) {
+            Ok(certificate) => self.check(object, &certificate),
+            Err(_) => "not proved".into(),
+        }
+    }
+}
+
+/// On the first line, how the mutant with this number runs and what the checker says of it.
+/// Subjects and kinds of change take turns.
+pub fn trial(subjects: &[Subject], number: u64, afresh: bool) -> String {
+    let (turn, subject) =
+        (number as usize / subjects.len(), &subjects[number as usize % subjects.len()]);
+    let mut random = Rng::with_seed(number);
+    let mut kinds = KINDS.iter().cycle().skip(turn % KINDS.len()).take(KINDS.len());
+    let mutant = kinds.find_map(|kind| subject.mutator.mutate(&mut random, *kind));
+    let mutant = mutant.expect("any instruction can be deleted");
+    let behaviour = subject.oracle.judge(&subject.program, &mutant.object);
+    let mut verdict = format!(
+        "{}; with the original certificate: {}",
+        if behaviour.is_ok() { HARMLESS } else { HARMFUL },
+        subject.check(&mutant.object, &subject.certificate)
+    );
+    if afresh {
+        verdict += &format!("; afresh: {}", subject.prove_afresh(&mutant.object));
+    }
+    format!("{verdict}\n{}\n{}", mutant.description, behaviour.err().unwrap_or_default())
+}
+
+/// Passes if no mutant that misbehaves is accepted, and `needed` harmless ones are: a checker that
+/// refuses every change would have shown nothing. Gives the totals either way.
+pub fn assess(verdicts: &Verdicts, needed: usize) -> Result<String, String> {
+    let count = |behaviour: &str, outcome: &str| -> usize {
+        let matching = verdicts
+            .iter()
+            .filter(|(verdict, _)| verdict.starts_with(behaviour) && verdict.contains(outcome));
+        matching.map(|(_, numbers)| numbers.len()).sum()
+    };
+    let (harmful, harmless) = (count(HARMFUL, ""), count(HARMLESS, ""));
+    let (wrongly, rightly) = (count(HARMFUL, ACCEPTED), count(HARMLESS, ACCEPTED));
+    let broken = count("", "") - harmful - harmless;
+    let totals = format!(
+        "Accepted: {wrongly} of {harmful} that misbehave (none may be), and {rightly} of {harmless} \
+         that run right (at least {needed} must be). With no verdict: {broken}."
+    );
+    if wrongly == 0 && broken == 0 && rightly >= needed { Ok(totals) } else { Err(totals) }
+}
