@@ -64,6 +64,8 @@ pub(super) fn is_silent(block: &[Stmt]) -> bool {
 #[derive(Default)]
 pub(super) struct Writes<'a> {
     pub places: Vec<&'a Place>,
+    /// Those of the places that take a choice between arrays, one of them at a varying index.
+    pub selected: Vec<&'a Place>,
     pub declared: BTreeSet<VariableId>,
     pub returns: bool,
 }
@@ -72,7 +74,10 @@ pub(super) fn writes<'a>(program: &Program, stmt: &'a Stmt) -> Writes<'a> {
     let mut writes = Writes::default();
     visit_compiled(from_ref(stmt), &mut |stmt| match &stmt.kind {
         StmtKind::Declare(variable) => writes.declared.extend([variable]),
-        StmtKind::Store(place, _) | StmtKind::Declassify(place, _) => writes.places.push(place),
+        StmtKind::Store(place, value) | StmtKind::Declassify(place, value) => {
+            writes.places.push(place);
+            writes.selected.extend(selects_from_table(value).then_some(place));
+        }
         StmtKind::Return => writes.returns = true,
         StmtKind::Call(call) => {
             let parameters = program.function(call.callee).parameters();
@@ -87,6 +92,12 @@ pub(super) fn writes<'a>(program: &Program, stmt: &'a Stmt) -> Writes<'a> {
         _ => {}
     });
     writes
+}
+
+fn selects_from_table(value: &Expr) -> bool {
+    let ExprKind::Select { then, otherwise, .. } = &value.kind else { return false };
+    let is_entry = |arm: &&Expr| matches!(&arm.kind, ExprKind::Load(place) if !matches!(place.offset.kind, ExprKind::Literal(_)));
+    value.bits() > 128 && [&**then, &**otherwise].iter().any(is_entry)
 }
 
 /// Whether the first thing that these statements do with a variable is to write all of it.

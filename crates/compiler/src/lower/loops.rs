@@ -5,7 +5,6 @@ use super::control::Label;
 use super::*;
 use crate::builder::UNKNOWN;
 use crate::ssa::{Carried, Edge, LoopHead, Terminator};
-use std::ops::Range;
 
 /// How far a loop may be unrolled.
 #[derive(Clone, Copy)]
@@ -15,7 +14,7 @@ pub(super) struct Budget {
 }
 
 impl Budget {
-    const ANY_LOOP: Self = Self { trips: 32, size: 400 };
+    const ANY_LOOP: Self = Self { trips: 64, size: 400 };
     const FEW_TRIPS: Self = Self { trips: 4, size: 640 };
     /// For a counter that decides branches, shift counts or divisors.
     const TO_FOLD: Self = Self { trips: 80, size: 3000 };
@@ -33,14 +32,12 @@ impl Budget {
 struct Survey {
     trips: Option<u32>,
     size: usize,
+    has_inner_loop: bool,
     /// The origins of its last test.
     bound: Origins,
     /// Whether its variables would be better carried in other registers.
     misfit: bool,
 }
-
-/// Bits of a cell that a loop may change.
-type Written = (CellId, Range<u32>);
 
 impl Lowering<'_, '_> {
     pub(super) fn lower_loop(&mut self, stmt: &ir::Stmt, repeat: &ir::Loop) -> Step {
@@ -95,7 +92,8 @@ impl Lowering<'_, '_> {
             Some(_) => Budget::TO_INDEX,
             None => Budget::TO_FOLD,
         });
-        let mut budgets = [Budget::ANY_LOOP, Budget::FEW_TRIPS].into_iter().chain(granted);
+        let unasked = [Budget::ANY_LOOP, Budget::FEW_TRIPS].into_iter();
+        let mut budgets = unasked.filter(|_| !survey.has_inner_loop).chain(granted);
         let size = 2 * trips as usize * survey.size + Budget::ANY_LOOP.size;
         (trips == 1 || budgets.any(|budget| budget.allows(trips, survey.size)))
             .then_some(Budget { trips, size })
@@ -159,7 +157,7 @@ impl Lowering<'_, '_> {
     ) -> Step<Survey> {
         self.plan().cut.insert(stmt.id, copies);
         let written = self.written(stmt);
-        let parts = self.carriers(stmt.id, &written);
+        let parts = self.carriers(stmt, &written);
         let initial = self.settle(&parts);
         let (exit, own) = (Label::Break(stmt.id), self.own_origin());
         let mut survey = Survey::default();
@@ -185,13 +183,15 @@ impl Lowering<'_, '_> {
                 this.builder.block(head).head = None;
                 return Ok(());
             }
-            let misfit = this.learn_carriers(stmt.id, &written, &parts);
+            let misfit = this.learn_carriers(stmt, &written, &parts);
             let next = this.settle(&parts);
             let counted =
                 trips::Loop { parameters: &parameters, initial: &initial, next: &next, condition };
             let trips = this.builder.known(first).and_then(|_| counted.trips(&this.builder));
             let (size, bound) = (this.builder.size() - size, this.builder.origins(condition));
-            survey = Survey { trips, size, bound, misfit };
+            let inner_blocks = &this.builder.routine.blocks[head.index() + 1..];
+            let has_inner_loop = inner_blocks.iter().any(|block| block.head.is_some());
+            survey = Survey { trips, size, has_inner_loop, bound, misfit };
             this.go_round(condition, Edge { target: head, arguments: next }, exit);
             Ok(())
         })?;
@@ -226,86 +226,5 @@ impl Lowering<'_, '_> {
         let values: Vec<Value> = parts.iter().map(gather).collect();
         self.assign(parts, &values);
         values
-    }
-
-    /// In order, and without overlap.
-    fn written(&self, stmt: &ir::Stmt) -> Vec<Written> {
-        let writes = effects::writes(self.unit.program, stmt);
-        let is_outer = |place: &&&ir::Place| !matches!(place.root, ir::Root::Variable(id) if writes.declared.contains(&id));
-        let mut all: Vec<Written> =
-            writes.places.iter().filter(is_outer).filter_map(|place| self.extent(place)).collect();
-        all.extend(writes.returns.then(|| (self.frame().alive, 0..8)));
-        all.sort_by_key(|(cell, range)| (*cell, range.start));
-        all.dedup_by(|(cell, range), (earlier_cell, earlier)| {
-            let overlap = cell == earlier_cell && range.start < earlier.end;
-            if overlap {
-                earlier.end = earlier.end.max(range.end);
-            }
-            overlap
-        });
-        all
-    }
-
-    /// The bits in registers that a place may be, whatever its offset turns out to be.
-    fn extent(&self, place: &ir::Place) -> Option<Written> {
-        let Reference { root: Root::Cell(cell), offset } = self.binding(place.root)? else {
-            return None;
-        };
-        let literal = match &place.offset.kind {
-            ir::ExprKind::Literal(offset) => u64::try_from(offset).ok(),
-            _ => None,
-        };
-        let exact =
-            literal.zip(place.ty.size()).map(|(start, size)| start..start.saturating_add(size));
-        let size = u64::from(self.state[cell.0].width() / 8);
-        let bytes = match (self.builder.known(offset), exact.or(place.array.clone())) {
-            (Some(base), Some(range)) => {
-                base.saturating_add(range.start)..base.saturating_add(range.end)
-            }
-            _ => 0..size,
-        };
-        let bits = bytes.start.min(size) as u32 * 8..bytes.end.min(size) as u32 * 8;
-        (!bits.is_empty()).then_some((cell, bits))
-    }
-
-    fn carrier_key(&self, id: StmtId, (cell, range): &Written) -> (StmtId, Declaration, u32) {
-        (id, (self.cells[cell.0].function, self.cells[cell.0].name.variable), range.start)
-    }
-
-    fn present_layout(&self, (cell, range): &Written) -> Vec<Type> {
-        let ty = &self.cells[cell.0].variable.ty;
-        let layout = self.builder.layout_like(ty, range.clone(), &self.state[cell.0]);
-        layout.into_iter().map(|(_, ty)| ty).collect()
-    }
-
-    /// The parts of cells that the head's parameters hold.
-    fn carriers(&self, id: StmtId, written: &[Written]) -> Vec<(CellId, u32, Type)> {
-        let mut parts = Vec::new();
-        for part @ (cell, range) in written {
-            let fits = |types: &&Vec<Type>| {
-                types.iter().map(|ty| ty.bits()).sum::<u32>() == range.end - range.start
-            };
-            let learnt = self.carriers.get(&self.carrier_key(id, part)).filter(fits).cloned();
-            let mut at = range.start;
-            for ty in learnt.unwrap_or_else(|| self.present_layout(part)) {
-                parts.push((*cell, at, ty));
-                at += ty.bits();
-            }
-        }
-        parts
-    }
-
-    /// Notes, the first time only, how an iteration leaves its variables. Says if that is news.
-    fn learn_carriers(
-        &mut self,
-        id: StmtId,
-        written: &[Written],
-        used: &[(CellId, u32, Type)],
-    ) -> bool {
-        for part in written {
-            let (key, layout) = (self.carrier_key(id, part), self.present_layout(part));
-            self.carriers.entry(key).or_insert(layout);
-        }
-        self.carriers(id, written) != used
     }
 }

@@ -5,6 +5,7 @@
 //! as an index that is not a constant. The routine is then lowered again with that knowledge.
 
 mod calls;
+mod carriers;
 mod chunks;
 mod control;
 mod division;

@@ -5,6 +5,7 @@ mod dead_stores;
 mod forward;
 mod hoist;
 mod narrow_loads;
+mod pack;
 mod trivial_parameters;
 
 use crate::ssa::{Block, LoopHead, Routine, Value};
@@ -21,6 +22,8 @@ const OPTIMISING: &[Pass] = &[
     trivial_parameters::run,
     dead_code::run,
     dead_stores::run,
+    dead_code::run,
+    pack::run,
     dead_code::run,
     hoist::run,
 ];

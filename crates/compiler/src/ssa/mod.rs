@@ -241,6 +241,16 @@ impl Routine {
         }
     }
 
+    /// Each value that anything reads, once for each time that it is read.
+    pub fn uses(&self) -> impl Iterator<Item = Value> {
+        self.blocks.iter().flat_map(|block| {
+            let arguments = block.terminator.edges().flat_map(|edge| &edge.arguments);
+            let operands =
+                block.instructions.iter().flat_map(|instruction| instruction.op.operands());
+            operands.chain(arguments.chain(block.terminator.operands()).copied())
+        })
+    }
+
     /// Whether these bytes behind a parameter can be read on every path.
     pub fn is_readable(&self, address: &Address, bytes: u32) -> bool {
         let end = u64::try_from(address.displacement).map(|start| start + u64::from(bytes));
