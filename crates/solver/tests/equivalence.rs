@@ -201,10 +201,10 @@ fn a_false_goal_has_a_counterexample_and_no_proof() {
     for ignores_counterexamples in [false, true] {
         let mut solver = Solver::new();
         solver.equivalence.ignores_counterexamples = ignores_counterexamples;
-        assert!(!is_proved(
-            &mut solver,
-            equation(|t, [a, b, _]| t.or(a, b), |t, [a, b, _]| t.xor(a, b), 1)
-        ));
+        assert!(!is_proved(&mut solver, |t| {
+            let [a, b, c] = symbols(t);
+            vec![term!(t, equal(add(or(a, b), c), add(xor(b, c), a)))]
+        }));
         assert_eq!(solver.equivalence.counterexample.unwrap().values.len(), 3);
     }
 }
@@ -218,4 +218,50 @@ fn a_difference_that_samples_miss_is_found() {
     }));
     let model = solver.equivalence.counterexample.unwrap();
     assert_eq!(model.number(symbols(&mut Terms::new())[0]), Some(&0x1234_5678_9abc_u64.into()));
+}
+
+#[test]
+fn a_shift_by_limbs() {
+    check(
+        |t, [a, _, c]| term!(t, resize(shift_left(resize(a, 32), resize(c, 5)), 64)),
+        |t, [a, _, c]| {
+            let ([a, b], zero) = ([0, 16].map(|low| t.slice(a, low, 16)), t.bits(16, 0));
+            let (count, is_far) = (t.resize(c, 4), t.slice(c, 4, 1));
+            let (low, high) = (t.select(is_far, zero, a), t.select(is_far, a, b));
+            let entering = term!(t, shift_right(shift_right_by(low, 1), not(count)));
+            let limbs = [t.shift_left(low, count), term!(t, or(shift_left(high, count), entering))];
+            t.join(&[limbs[0], limbs[1], zero, zero])
+        },
+    );
+}
+
+#[test]
+fn a_product_from_those_of_halves() {
+    check(
+        |t, [a, b, _]| t.mul(a, b),
+        |t, [a, b, _]| {
+            let [[a0, a1], [b0, b1]] =
+                [a, b].map(|x| [0, 32].map(|low| term!(t, resize(slice(x, low, 32), 64))));
+            term!(t, add(mul(a0, b0), shift_left_by(add(mul(a0, b1), mul(a1, b0)), 32)))
+        },
+    );
+}
+
+#[test]
+fn division_by_a_reciprocal() {
+    check(
+        |t, [a, ..]| term!(t, quotient(a, bits(64, 10))),
+        |t, [a, ..]| {
+            let factor = t.bits(64, 0xcccc_cccc_cccc_cccd_u64);
+            let (_, high) = t.wide_product(a, factor);
+            t.shift_right_by(high, 3)
+        },
+    );
+}
+
+#[test]
+fn many_differences_in_a_large_term() {
+    let first: Spelling = |t, [a, b, c]| term!(t, add(xor(and(a, b), and(not(a), c)), a));
+    let second: Spelling = |t, [a, b, c]| term!(t, add(xor(c, and(a, xor(b, c))), a));
+    assert!(is_proved(&mut Solver::new(), equation(first, second, 100)));
 }

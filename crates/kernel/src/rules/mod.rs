@@ -47,6 +47,8 @@ pub enum Rule {
     Witness,
     /// Where its `requires` holds, an application equals its `body`, or else meets its `ensures`.
     Unfold { body: bool },
+    /// A product of words is the sum of three products of their halves.
+    Halves,
     /// The first operands, as many as `formulas`, are a clause, if the circuit of its denial and of
     /// the premises is refuted. The rest are the [`Shape`] of that circuit: lists of these lengths
     /// that spell terms, and then the frontier.
@@ -76,6 +78,7 @@ impl Rule {
             Rule::Instance => binders::instance(terms, operands),
             Rule::Witness => binders::witness(terms, operands),
             Rule::Unfold { body } => binders::unfold(terms, operands, *body),
+            Rule::Halves => numbers::halves(terms, operands),
             Rule::Blast { formulas, spellings, refutation } => {
                 blast::conclude(terms, premises, operands, *formulas, spellings, refutation)
             }

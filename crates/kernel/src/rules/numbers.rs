@@ -124,6 +124,26 @@ pub fn piecewise(terms: &mut Terms, operands: &[Term], cuts: &[u32]) -> Option<V
     Some(vec![terms.equal(whole, all)])
 }
 
+pub fn halves(terms: &mut Terms, operands: &[Term]) -> Option<Vec<Term>> {
+    let &[product] = operands else { return None };
+    let (Op::Product, &[a, b]) = (terms.op(product), terms.operands(product)) else { return None };
+    let width = terms.width(product);
+    if width == 0 || width % 2 == 1 {
+        return None;
+    }
+    let [a, b] = [a, b].map(|word| {
+        [0, width / 2].map(|low| {
+            let half = terms.slice(word, low, width / 2);
+            terms.resize(half, width)
+        })
+    });
+    let [low, left, right] = [(0, 0), (0, 1), (1, 0)].map(|(i, j)| terms.mul(a[i], b[j]));
+    let crossed = terms.add(left, right);
+    let high = terms.shift_left_by(crossed, (width / 2).into());
+    let total = terms.add(low, high);
+    Some(vec![terms.equal(product, total)])
+}
+
 /// `None` unless the cuts rise, and lie strictly inside the bits.
 fn slices(terms: &mut Terms, bits: Term, cuts: &[u32]) -> Option<Vec<Term>> {
     let ends = [&[0], cuts, &[terms.width(bits)]].concat();

@@ -2,7 +2,7 @@
 
 use crate::generate::Generator;
 use crate::plain::evaluate;
-use cycloid_kernel::{BOOL, MAX_BITS, Op, Sort, Term, Terms, rewritten};
+use cycloid_kernel::{BOOL, MAX_BITS, Op, Rule, Sort, Step, Term, Terms, Theory, rewritten};
 
 #[test]
 fn constructors_keep_their_meaning() {
@@ -145,4 +145,30 @@ fn a_witness_depends_on_no_bound_variable() {
     let body = terms.or(inner, outer);
     let open = terms.build(&Op::Forall { level: 1, over: BOOL }, BOOL, &[body]).unwrap();
     assert!(terms.build(&Op::Witness, BOOL, &[open]).is_none());
+}
+
+#[test]
+fn only_a_product_of_even_width_has_halves() {
+    let mut accepted = 0;
+    for seed in 0..60 {
+        let Generator { mut terms, built, mut valuations, .. } = Generator::run(seed, 60);
+        for term in built {
+            let (mut theory, width) = (Theory::default(), terms.width(term));
+            let step = Step { rule: Rule::Halves, premises: Vec::new(), operands: vec![term] };
+            let theorem = theory.derive(&mut terms, &step);
+            assert_eq!(
+                theorem.is_some(),
+                *terms.op(term) == Op::Product && width > 0 && width % 2 == 0
+            );
+            for formula in theorem.iter().map(|theorem| theory.clause(*theorem)[0]) {
+                assert!(
+                    valuations
+                        .iter_mut()
+                        .all(|known| evaluate(&terms, formula, known).number().is_one())
+                );
+                accepted += 1;
+            }
+        }
+    }
+    assert!(accepted > 10);
 }

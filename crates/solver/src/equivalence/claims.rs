@@ -67,7 +67,12 @@ impl Engine<'_> {
     }
 
     /// From a clause of a formula and the denials of some claims.
-    fn discharge(&mut self, formula: Term, theorem: Theorem, claims: &[Claim]) -> Option<Claim> {
+    pub(super) fn discharge(
+        &mut self,
+        formula: Term,
+        theorem: Theorem,
+        claims: &[Claim],
+    ) -> Option<Claim> {
         let clause: FxHashSet<Term> = self.solver.clause(theorem).iter().copied().collect();
         let mut used = claims.to_vec();
         used.retain(|claim| clause.contains(&self.terms.not(claim.formula)));

@@ -95,6 +95,9 @@ impl Engine<'_> {
         if width >= 8 && constant.is_none() {
             found.extend(self.agreeing_slices(classes, term));
         }
+        if found.is_empty() && constant.is_none() && *self.terms.op(term) == Op::Join {
+            found.push(self.with_whole_bytes(classes, term));
+        }
         let mut seen = FxHashSet::from_iter([term]);
         found.retain(|candidate| seen.insert(*candidate));
         if found.len() > 1 {
@@ -140,6 +143,27 @@ impl Engine<'_> {
             members.truncate(MAX_COMPARED);
         }
         members
+    }
+
+    /// A join, with each byte that it has in fragments replaced by a known byte that agrees.
+    fn with_whole_bytes(&mut self, classes: &mut Classes, join: Term) -> Term {
+        let width = self.terms.width(join);
+        let cuts: Vec<u32> = (0..width).step_by(8).chain([width]).collect();
+        let mut bytes = self.terms.split(join, &cuts);
+        for (byte, low) in bytes.iter_mut().zip(cuts) {
+            if *self.terms.op(*byte) == Op::Join && width <= MAX_SLICED_BITS {
+                let signature =
+                    classes.simulation.slice_signature(join, low, self.terms.width(*byte), false);
+                let class = self.closest(classes.whole.get(&signature), *byte);
+                if let [only] = class[..]
+                    && *self.terms.op(only) != Op::Join
+                    && classes.agree_when_shaken(self.terms, *byte, only)
+                {
+                    *byte = only;
+                }
+            }
+        }
+        self.terms.join(&bytes)
     }
 
     fn agreeing_slices(&mut self, classes: &Classes, term: Term) -> Vec<Term> {

@@ -74,13 +74,14 @@ impl Engine<'_> {
         }
         if let Some(wider) = self.widened(simulation, pair) {
             let equality = self.terms.equal(wider[0], wider[1]);
-            let words = pair.map(|side| self.unsliced(side).0);
-            let claim = self.attempt(scope, equality, wider, pass);
-            if let Some(claim) = claim.and_then(|claim| {
-                self.blast(formula, &[claim], Shape { frontier: &words, spellings: &[] }, 100_000)
-                    .ok()
-            }) {
-                return Some(claim);
+            if let Some(claim) = self.attempt(scope, equality, wider, pass) {
+                let words = pair.map(|side| self.unsliced(side).0);
+                self.link_to_quotient(words, claim);
+                if equality == formula {
+                    return Some(claim);
+                }
+                let shape = Shape { frontier: &words, spellings: &[] };
+                return self.blast(formula, &[claim], shape, STEPS_BEFORE_ARITHMETIC).ok();
             }
         }
         self.attempt(scope, formula, pair, pass)
@@ -106,7 +107,7 @@ impl Engine<'_> {
             .count() as u32;
         let room = (self.terms.width(a) - a_low).min(self.terms.width(b) - b_low);
         let width = below + (0..room).take_while(|up| agree(a_low + up, b_low + up)).count() as u32;
-        (width > self.terms.width(pair[0])).then(|| {
+        (width >= self.terms.width(pair[0])).then(|| {
             [self.terms.slice(a, a_low - below, width), self.terms.slice(b, b_low - below, width)]
         })
     }
@@ -148,14 +149,16 @@ impl Engine<'_> {
         self.stuck.retain(|term| !sides.contains(term));
         let mut region =
             Region::new(self.terms, &self.solver.equivalence, formula, sides, limits.gates);
-        let (mut unused, mut used) = (facts.to_vec(), Vec::new());
+        let (mut unused, mut used, mut has_asked) = (facts.to_vec(), Vec::new(), false);
         for (round, (layers, through)) in GROWTH.into_iter().enumerate().take(limits.rounds) {
             if through != Differences && region.differences().any(|term| self.stuck.contains(&term))
             {
                 self.stuck.extend(sides.first());
                 return None;
             }
-
+            if through == HeavyDifferences && self.link_halves(&region) {
+                return self.prove_locally(facts, formula, sides, pass);
+            }
             if through == HeavyDifferences
                 && pass < Pass::Final
                 && !region.has_heavy_match(self.terms)
@@ -166,20 +169,14 @@ impl Engine<'_> {
             if !self.take_facts(&mut region, &mut unused, &mut used) && !has_grown && round > 0 {
                 continue;
             }
-            self.spend(30 * region.gates as u64)?;
-            let premises = [&used[..], &region.premises].concat();
-            let mut outcome =
-                self.blast(formula, &premises, region.shape(), STEPS_BEFORE_ARITHMETIC);
-            if let Err(None) = outcome {
-                if region.has_arithmetic
-                    && let Some(claim) = self.by_arithmetic(facts, formula, Effort::Quick)
-                {
-                    return Some(claim);
-                }
-                self.spend(limits.steps / 8)?;
-                outcome = self.blast(formula, &premises, region.shape(), limits.steps);
+            if let Some(quotient) = region.quotient
+                && !is_constant
+                && !std::mem::replace(&mut has_asked, true)
+                && let Some(claim) = self.for_any_dividend(formula, quotient)
+            {
+                return Some(claim);
             }
-            match outcome {
+            match self.query(facts, &used, formula, &region, limits.steps) {
                 Ok(claim) => return Some(claim),
                 Err(Some(assignment))
                     if region.frontier.iter().all(|term| is_input(self.terms, *term)) =>
@@ -199,6 +196,31 @@ impl Engine<'_> {
         let may_help =
             region.has_opaque_difference(self.terms) || !facts.is_empty() && region.has_arithmetic;
         may_help.then(|| self.by_arithmetic(facts, formula, Effort::Quick))?
+    }
+
+    /// Asks about a region as it now stands. SAT is given the facts in `used`, and arithmetic all.
+    fn query(
+        &mut self,
+        facts: &[Claim],
+        used: &[Claim],
+        formula: Term,
+        region: &Region,
+        steps: u64,
+    ) -> Result<Claim, Option<Assignment>> {
+        self.spend(30 * region.gates as u64).ok_or(None)?;
+        let mut premises = [used, &region.premises].concat();
+        premises.extend(region.frontier.iter().filter_map(|term| self.quotient_bound(*term)));
+        let outcome = self.blast(formula, &premises, region.shape(), STEPS_BEFORE_ARITHMETIC);
+        if !matches!(outcome, Err(None)) {
+            return outcome;
+        }
+        if region.has_arithmetic
+            && let Some(claim) = self.by_arithmetic(facts, formula, Effort::Quick)
+        {
+            return Ok(claim);
+        }
+        self.spend(steps / 8).ok_or(None)?;
+        self.blast(formula, &premises, region.shape(), steps)
     }
 
     /// Takes into a region the facts that speak of its terms. Says whether there were any.

@@ -3,6 +3,7 @@
 //! Simulation suggests which subterms are equal. Each suggestion is proved by a small query and
 //! becomes a merge, from the leaves up, so that the normaliser makes all that is above it the same.
 
+mod arithmetic;
 mod cases;
 mod claims;
 mod classes;
@@ -39,6 +40,8 @@ pub struct State {
     merges: FxHashMap<Term, Merge>,
     /// The flat sums and gates among those, by their youngest operand. They live on inside others.
     merged_parts: FxHashMap<Term, Vec<Term>>,
+    /// Words that are known by a lemma about another, and are not looked into again.
+    links: FxHashMap<Term, Merge>,
     /// Formulas that hold whatever the facts, or else the greatest effort that failed to show it.
     attempts: FxHashMap<Term, Result<Claim, Pass>>,
     /// Samples that have told apart terms that others did not.

@@ -37,11 +37,13 @@ pub struct Region {
     pub gates: usize,
     /// Whether it has arithmetic inside that only one side does.
     pub has_arithmetic: bool,
+    /// The first quotient that it has met that only one side has.
+    pub quotient: Option<Term>,
     /// How many products and quotients are inside that only one side has.
     products: usize,
     /// The symbols that only one side has, as far as was looked.
     pub unshared_symbols: Vec<Term>,
-    /// The equalities of the parts in the frontier that have been merged.
+    /// What is known of the terms in the frontier that have been merged or linked.
     pub premises: Vec<Claim>,
     merged: FxHashMap<Term, Merge>,
     regrouped: FxHashMap<Term, Vec<Term>>,
@@ -59,7 +61,7 @@ impl Region {
         max_gates: usize,
     ) -> Self {
         let mut region = Region { max_gates, ..Region::default() };
-        region.find_shared(terms, sides);
+        region.find_shared(terms, state, sides);
         region.regrouped = super::regroup::spellings(terms, state, formula, &region.shared);
         if !region.regrouped.is_empty() {
             let parts = region.regrouped.values().flatten();
@@ -67,8 +69,9 @@ impl Region {
             let is_plain = |(part, merge): &(Term, Merge)| {
                 terms.operands(merge.equality.formula).contains(part)
             };
-            region.merged = merges.filter(is_plain).collect();
-            region.find_shared(terms, sides);
+            let merged: Vec<(Term, Merge)> = merges.filter(is_plain).collect();
+            region.merged.extend(merged);
+            region.find_shared(terms, state, sides);
         }
         region.add(terms, formula);
         region
@@ -123,12 +126,16 @@ impl Region {
         for _ in 0..layers {
             for term in std::mem::take(&mut self.frontier) {
                 let (gates, is_shared) = (self.gates_of(terms, term), self.shared.contains(&term));
+                // Long division is hopeless for SAT, except on a few bits.
                 let is_wanted = match through {
                     Through::Differences => !is_shared && gates <= HEAVY_GATES,
-                    Through::HeavyDifferences => !is_shared,
+                    Through::HeavyDifferences => !is_shared && *terms.op(term) != Op::Quotient,
                     Through::Shared => gates <= HEAVY_GATES,
                 };
                 let fits = has_circuit(terms, term) && self.gates + gates <= self.max_gates;
+                if !is_shared && *terms.op(term) == Op::Quotient {
+                    self.quotient.get_or_insert(term);
+                }
                 if is_wanted && fits && !self.merged.contains_key(&term) && !closed.contains(&term)
                 {
                     self.has_arithmetic |= !is_shared
@@ -159,17 +166,21 @@ impl Region {
         heavy.count() + self.products >= 2
     }
 
-    /// Whether it ends, on one side only, at something that has a meaning but no circuit.
+    /// Whether only one side has something with a meaning that circuits do not show well.
     pub fn has_opaque_difference(&self, terms: &Terms) -> bool {
-        self.differences().any(|term| !has_circuit(terms, term) && !is_input(terms, term))
+        let is_opaque = |term| !has_circuit(terms, term) && !is_input(terms, term);
+        self.quotient.is_some() || self.differences().any(is_opaque)
     }
 
     /// Marks the terms that are inside more than one side, down to the last that is not.
-    fn find_shared(&mut self, terms: &Terms, sides: &[Term]) {
+    fn find_shared(&mut self, terms: &Terms, state: &State, sides: &[Term]) {
         let mut walk = Walk::default();
         sides.iter().enumerate().for_each(|(side, term)| walk.arrive(terms, *term, Some(side)));
         for _ in 0..MAX_WALK {
             let Some((term, side)) = walk.next() else { break };
+            self.merged.extend(
+                state.links.get(&term).filter(|_| side.is_some()).map(|link| (term, *link)),
+            );
             self.operands(terms, term)
                 .iter()
                 .for_each(|operand| walk.arrive(terms, *operand, side));

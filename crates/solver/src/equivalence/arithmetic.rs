@@ -1,0 +1,111 @@
+//! Lemmas about products and quotients, which are too hard for SAT to find.
+
+use super::Engine;
+use super::claims::Claim;
+use super::region::Region;
+use super::scope::Merge;
+use super::sweep::Pass;
+use crate::Effort;
+use cycloid_kernel::{Op, Rule, Term};
+use dashu_int::ops::BitTest;
+
+impl Engine<'_> {
+    /// Links the products of whole words in a region's differences to those of their halves, if
+    /// there are products of halves among them too. Says whether it did.
+    pub(super) fn link_halves(&mut self, region: &Region) -> bool {
+        let mut products: Vec<Term> = region.differences().collect();
+        products.retain(|term| *self.terms.op(*term) == Op::Product);
+        let (halves, wholes): (Vec<Term>, Vec<Term>) = products.into_iter().partition(|product| {
+            let factors = self.terms.operands(*product).to_vec();
+            factors.into_iter().all(|factor| {
+                let digits = self.terms.without_leading_zeros(factor);
+                2 * self.terms.width(digits) <= self.terms.width(factor)
+            })
+        });
+        let links = self.state().links.len();
+        for whole in wholes {
+            if halves.iter().any(|half| self.terms.sort(*half) == self.terms.sort(whole)) {
+                self.link_to_halves(whole);
+            }
+        }
+        self.state().links.len() > links
+    }
+
+    fn link_to_halves(&mut self, product: Term) -> Option<Merge> {
+        let theorem = self.solver.derive(self.terms, Rule::Halves, &[], &[product])?;
+        let formula = *self.solver.clause(theorem).first()?;
+        let to = *self.terms.operands(formula).iter().find(|side| **side != product)?;
+        self.state().links.insert(product, Merge { to, equality: Claim::proved(formula, theorem) })
+    }
+
+    /// Keeps what was proved of slices of two words, if one is a quotient.
+    pub(super) fn link_to_quotient(&mut self, words: [Term; 2], equality: Claim) {
+        let [from, to] =
+            if *self.terms.op(words[0]) == Op::Quotient { [words[1], words[0]] } else { words };
+        if *self.terms.op(to) == Op::Quotient && self.conditions(equality).is_empty() {
+            self.state().links.entry(from).or_insert(Merge { to, equality });
+        }
+    }
+
+    /// Proves a formula about a quotient for any dividend, whose insides would only distract.
+    pub(super) fn for_any_dividend(&mut self, formula: Term, quotient: Term) -> Option<Claim> {
+        let dividend = self.terms.operands(quotient)[0];
+        let symbol = self.terms.symbol(self.terms.symbols_end(formula), self.terms.sort(dividend));
+        let replacements = self.parts_as(dividend, symbol);
+        let body = self.terms.substitute(formula, &replacements);
+        let general = self.terms.forall(symbol, body)?;
+        let instance =
+            self.terms.instance(general, dividend).filter(|instance| *instance == formula)?;
+        if !self.state().attempts.contains_key(&general) {
+            let claim = self.for_all(general);
+            self.state().attempts.insert(general, claim.ok_or(Pass::Final));
+        }
+        let claim = self.state().attempts[&general].ok()?;
+        let theorem = self.solver.derive(self.terms, Rule::Instance, &[], &[general, dividend])?;
+        self.discharge(instance, theorem, &[claim])
+    }
+
+    /// Replacements that turn a word into a symbol, also where it is flattened into other terms.
+    fn parts_as(&mut self, word: Term, symbol: Term) -> Vec<(Term, Term)> {
+        let summands = if *self.terms.op(word) == Op::Sum {
+            self.terms.linear(word).multiples
+        } else {
+            Vec::new()
+        };
+        let youngest = summands.into_iter().filter(|(_, factor)| factor.is_one()).max();
+        if let Some((summand, _)) = youngest {
+            let rest = self.terms.sub(word, summand);
+            return vec![(summand, self.terms.sub(symbol, rest)), (word, symbol)];
+        }
+        let mut pieces = self.terms.aligned_pieces(word, symbol);
+        pieces.retain(|(piece, _)| self.terms.value(*piece).is_none());
+        pieces
+    }
+
+    fn for_all(&mut self, general: Term) -> Option<Claim> {
+        let witness = self.terms.witness(general)?;
+        let body = self.terms.instance(general, witness)?;
+        let claim = self.by_arithmetic(&[], body, Effort::Quick)?;
+        let theorem = self.solver.derive(self.terms, Rule::Witness, &[], &[general])?;
+        self.discharge(general, theorem, &[claim])
+    }
+
+    /// That the top bits of a quotient by a constant are clear.
+    pub(super) fn quotient_bound(&mut self, quotient: Term) -> Option<Claim> {
+        let (Op::Quotient, &[_, divisor]) =
+            (self.terms.op(quotient), self.terms.operands(quotient))
+        else {
+            return None;
+        };
+        let clear = (self.terms.value(divisor)?.bit_len() as u32)
+            .checked_sub(1)
+            .filter(|clear| *clear > 0)?;
+        let top = self.terms.slice(quotient, self.terms.width(quotient).checked_sub(clear)?, clear);
+        let formula = self.terms.is_zero(top);
+        if !self.state().attempts.contains_key(&formula) {
+            let claim = self.for_any_dividend(formula, quotient);
+            self.state().attempts.insert(formula, claim.ok_or(Pass::Final));
+        }
+        self.state().attempts[&formula].ok()
+    }
+}
