@@ -13,5 +13,6 @@ mod session;
 mod source;
 mod testing;
 
-pub use object::{Failure, Settings, prove_object};
-pub use source::prove_source;
+pub use object::{Failure, prove_object};
+pub use session::Settings;
+pub use source::{prove_source, prove_source_with};

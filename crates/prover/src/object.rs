@@ -1,7 +1,7 @@
 //! Proves that an object does what its source does.
 
 use crate::advisor::{Atlas, Guide};
-use crate::session::{Search, Stuck, trace_stage};
+use crate::session::{Search, Settings, Stuck, trace_stage};
 use crate::source::{nameable, package};
 use crate::{changes, explain, invariants};
 use cycloid_checker::machine::compare_export;
@@ -17,13 +17,6 @@ use std::time::Instant;
 
 /// Each run of the machine code can reveal what one more level of loops spoils.
 const MAX_RUNS: usize = 24;
-
-#[derive(Clone, Debug, Default)]
-pub struct Settings {
-    /// Search for a proof even of what simulation has shown to be false. This is for testing the
-    /// checker, which would otherwise never see a wrong object.
-    pub ignores_counterexamples: bool,
-}
 
 #[derive(Clone, Debug)]
 pub struct Failure {
@@ -100,19 +93,14 @@ impl Prover<'_> {
             (&mut Terms::new(), Vec::from_iter(entries.iter().map(|entry| entry.cpu)));
         let (claims, _) = dispatcher_claims(terms, &self.object, symbol, &cpus)?;
         Ok(ExportCertificate {
-            dispatcher: Some(self.search().prove_all(terms, &claims, Effort::Full)?),
+            dispatcher: Some(Search::new(self.settings).prove_all(terms, &claims, Effort::Full)?),
             variants,
         })
     }
 
-    fn search(&self) -> Search {
-        let mut search = Search::default();
-        search.solver.equivalence.ignores_counterexamples = self.settings.ignores_counterexamples;
-        search
-    }
-
     fn run(&self, entry: &Entry, overlap: &Overlap) -> Result<RunCertificate, Stuck> {
-        let (start, terms, search) = (Instant::now(), &mut Terms::new(), &mut self.search());
+        let (start, terms, search) =
+            (Instant::now(), &mut Terms::new(), &mut Search::new(self.settings));
         let function = self.program.function(entry.function);
         let (mut run, changes) = changes::settle(terms, |terms, changes| {
             Run::of_export(

@@ -11,6 +11,15 @@ static TRACE: LazyLock<Option<usize>> = LazyLock::new(|| {
     std::env::var("CYCLOID_TRACE").ok().map(|size| size.parse().unwrap_or(0).max(120))
 });
 
+/// These are for testing the checker, which would otherwise never see a wrong program.
+#[derive(Clone, Debug, Default)]
+pub struct Settings {
+    /// Search for a proof even of what simulation has shown to be false.
+    pub ignores_counterexamples: bool,
+    /// Make a certificate of whatever can be proved, instead of failing.
+    pub leaves_gaps: bool,
+}
+
 /// Why there is no certificate.
 pub enum Stuck {
     Refused(Refusal),
@@ -33,9 +42,16 @@ impl From<Refusal> for Stuck {
 pub struct Search {
     pub solver: Solver,
     proved: FxHashMap<Term, Vec<Theorem>>,
+    leaves_gaps: bool,
 }
 
 impl Search {
+    pub fn new(settings: &Settings) -> Self {
+        let mut search = Search { leaves_gaps: settings.leaves_gaps, ..Search::default() };
+        search.solver.equivalence.ignores_counterexamples = settings.ignores_counterexamples;
+        search
+    }
+
     /// The formulas that a theorem about `goal` rests on.
     pub fn premises(&self, terms: &mut Terms, theorem: Theorem, goal: Term) -> Vec<Term> {
         let others = self.solver.clause(theorem).iter().filter(|formula| **formula != goal);
@@ -116,7 +132,10 @@ impl Search {
             outcome.is_ok(),
             start,
         );
-        if outcome.is_err() {
+        if outcome.is_err() && self.leaves_gaps {
+            let nothing = self.solver.derive(terms, Rule::Resolve, &[], &[Term::TRUE]);
+            return Ok(nothing.expect("truth is a theorem"));
+        } else if outcome.is_err() {
             hypotheses.iter().for_each(|fact| trace(terms, "  given", *fact, true, Instant::now()));
         }
         outcome.map_err(|model| {

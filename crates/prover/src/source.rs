@@ -1,6 +1,6 @@
 //! Proves that a source is safe, ends, and meets its contracts.
 
-use crate::session::{Search, Stuck, trace_stage};
+use crate::session::{Search, Settings, Stuck, trace_stage};
 use crate::testing::{Budget, Tester};
 use crate::{changes, explain, invariants, plans};
 use cycloid_checker::source::{Changes, Inferred, Run, overlaps};
@@ -16,12 +16,20 @@ use std::time::Instant;
 type Proved = (Task, (Plan, RunCertificate));
 
 pub fn prove_source(program: &Program) -> Result<SourceCertificate, Vec<Diagnostic>> {
+    prove_source_with(program, &Settings::default())
+}
+
+pub fn prove_source_with(
+    program: &Program,
+    settings: &Settings,
+) -> Result<SourceCertificate, Vec<Diagnostic>> {
     let goals = goals(program).map_err(|refusal| vec![*refusal.diagnostic])?;
     let required =
         standalone(program).into_par_iter().filter(|id| !program.function(*id).requires.is_empty());
     let witnesses = gather(required.map(|id| Ok((id, witness(program, id)?))).collect())?;
-    let tasks =
-        gather(goals.par_iter().with_max_len(1).map(|goal| reach(program, goal)).collect())?;
+    let tasks = gather(
+        goals.par_iter().with_max_len(1).map(|goal| reach(program, goal, settings)).collect(),
+    )?;
     Ok(SourceCertificate {
         tasks: tasks.into_iter().flatten().collect(),
         witnesses: witnesses.into_iter().collect(),
@@ -67,17 +75,20 @@ fn witness(program: &Program, id: FunctionId) -> Result<Vec<Input>, Diagnostic> 
 }
 
 /// Carries out the first way that works, or says why the last does not.
-fn reach(program: &Program, goal: &Goal) -> Result<Vec<Proved>, Diagnostic> {
-    let mut ways = goal
-        .ways
-        .iter()
-        .map(|way| way.iter().map(|task| Ok((task.clone(), carry_out(program, task)?))).collect());
+fn reach(program: &Program, goal: &Goal, settings: &Settings) -> Result<Vec<Proved>, Diagnostic> {
+    let mut ways = goal.ways.iter().map(|way| {
+        way.iter().map(|task| Ok((task.clone(), carry_out(program, task, settings)?))).collect()
+    });
     let first: Result<_, Diagnostic> = ways.next().expect("a goal has a way");
     first.or_else(|error| ways.next().unwrap_or(Err(error)))
 }
 
-fn carry_out(program: &Program, task: &Task) -> Result<(Plan, RunCertificate), Diagnostic> {
-    let (start, terms, search) = (Instant::now(), &mut Terms::new(), &mut Search::default());
+fn carry_out(
+    program: &Program,
+    task: &Task,
+    settings: &Settings,
+) -> Result<(Plan, RunCertificate), Diagnostic> {
+    let (start, terms, search) = (Instant::now(), &mut Terms::new(), &mut Search::new(settings));
     let mut tester = Tester::new(program, task);
     // A few runs find most mistakes, and spare a long search for a proof.
     let fault = tester.find_fault(None, Budget::Brief);

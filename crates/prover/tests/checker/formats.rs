@@ -1,0 +1,58 @@
+//! Objects whose right code the linker could turn into something else.
+
+use crate::handmade::*;
+
+const SOURCE: &str = "export fn f() {}";
+
+#[track_caller]
+fn refuses(object: Vec<u8>, saying: &str) {
+    let right = Handmade::new(SOURCE, "ret");
+    let certificate = right.certificate();
+    expect_malformed(Handmade { object, ..right }.verdict(&certificate), saying);
+}
+
+fn beside_the_function(text: &str) -> Vec<u8> {
+    assemble(&(function("f", "ret") + text))
+}
+
+#[test]
+fn other_files() {
+    refuses(b"not an object".to_vec(), "not a valid");
+    refuses(beside_the_function("")[..200].to_vec(), "not a valid");
+}
+
+#[test]
+fn sections_that_the_linker_treats_specially() {
+    for section in
+        [".init, \"ax\"", ".init_array, \"aw\"", ".data", ".rodata.str, \"aM\", @progbits, 1"]
+    {
+        refuses(beside_the_function(&format!(".section {section}; .byte 0")), "not accepted");
+    }
+    refuses(beside_the_function(".bss; .zero 8"), "not accepted");
+    refuses(assemble_exactly(&function("f", "ret")), "executable");
+}
+
+#[test]
+fn symbols_that_are_not_exports() {
+    refuses(beside_the_function(&function("malloc", "ret")), "`malloc` is no export");
+    refuses(beside_the_function(".weak g; g: ret"), "`g`");
+    refuses(assemble(".text; .globl f; .type f, @gnu_indirect_function; f: ret"), "`f`");
+    refuses(assemble(&function("f", "jmp elsewhere")), "`elsewhere`");
+    refuses(assemble(""), "no function `f`");
+}
+
+#[test]
+fn relocations_that_change_code_or_data() {
+    refuses(beside_the_function(".section .rodata; .quad f"), "outside its code");
+    refuses(beside_the_function("1: .quad 1b"), "relocation");
+    let in_immediate = "mov eax, 0; .reloc . - 4, R_X86_64_PC32, .text; ret";
+    refuses(assemble(&function("f", in_immediate)), "changes more of an instruction");
+}
+
+#[test]
+fn code_that_is_not_known() {
+    refuses(assemble(&function("f", "syscall; ret")), "`syscall`");
+    refuses(assemble(&function("f", "jmp rax")), "not an accepted form");
+    refuses(assemble(&function("f", "nop")), "leaves the object's code");
+    refuses(assemble(&function("f", "1: call 1b; ret")), "nest too deeply");
+}

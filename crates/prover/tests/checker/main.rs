@@ -1,0 +1,11 @@
+//! The checker's refusals. Each wrong program or object is given the best certificate that the
+//! prover can make, and must be refused for the one duty that it fails. So no obligation can be
+//! left out of the checker without a test failing.
+
+mod certificates;
+mod dispatchers;
+mod formats;
+mod handmade;
+mod loops;
+mod sources;
+mod straight_line;

@@ -1,0 +1,85 @@
+//! Wrong sources, handed to the checker although the prover knows better.
+
+use crate::handmade::{BEST_EFFORT, expect_failure, program};
+use cycloid_checker::Duty::{self, *};
+use cycloid_checker::check_source;
+use cycloid_ir::CheckKind;
+use cycloid_prover::prove_source_with;
+
+#[track_caller]
+fn fails(source: &str, duty: Duty) {
+    let program = program(source);
+    expect_failure(
+        check_source(&program, &prove_source_with(&program, &BEST_EFFORT).unwrap()),
+        duty,
+    );
+}
+
+#[test]
+fn each_kind_of_check() {
+    use CheckKind::*;
+    fails("export fn f(a: &[u8; n], n: usize) -> u8 { a[0] }", Check(Range));
+    fails("export fn f(a: &mut [u8], b: &[u8]) { a = b; }", Check(Length));
+    fails("export fn f(n: usize) -> usize { 1 / n }", Check(Divisor));
+    fails("export fn f(k: u32) -> u32 { 1 << k }", Check(ShiftCount));
+    fails("export fn f(n: usize) -> usize { n + 1 }", Check(Wrap));
+    fails("export fn f(n: usize) { assert n != 77; }", Check(Assertion));
+    fails(
+        "struct S invariant x < 9 { x: u8 } export fn f(x: u8) { let _s = S { x }; }",
+        Check(StructInvariant),
+    );
+}
+
+#[test]
+fn contracts() {
+    fails("export fn f(x: u8) -> u8 ensures result > x { x + 1 }", Ensures);
+    fails("fn g(n: usize) requires n > 0 {} export fn f(n: usize) { g(n); }", Requires);
+}
+
+#[test]
+fn a_helper_keeps_the_invariants_of_its_structs() {
+    let helper = "struct S invariant x < 9 { x: u8 } fn g(s: &mut S) { s.x = 9; }";
+    fails(&format!("{helper} export fn f(s: &mut S) {{ g(&mut s); s.x = 0; }}"), Ensures);
+}
+
+#[test]
+fn overlapping_arguments() {
+    let callee = "fn g(a: &mut [u8; 2], b: &[u8; 2]) {}";
+    fails(&format!("{callee} export fn f(a: &mut [u8; 3]) {{ g(&mut a[..2], a[1..]); }}"), Overlap);
+}
+
+#[test]
+fn invariants() {
+    let counting =
+        |claim| format!("export fn f(n: usize) {{ for i in 0..n invariant {claim} {{}} }}");
+    fails(&counting("i > 0"), InvariantOnEntry);
+    fails(&counting("i < 9"), InvariantKept);
+}
+
+#[test]
+fn loops_that_may_not_end() {
+    fails("export fn f(n: usize) { while n > 0 {} }", LoopEnds);
+    fails("export fn f(n: usize) { while n > 0 decreases n {} }", LoopEnds);
+}
+
+#[test]
+fn a_circular_definition_cannot_justify_itself() {
+    fails("spec fn g(n: int) -> int decreases n { g(n) + 1 }", RecursionEnds);
+    fails("lemma wrong(n: int) ensures false decreases n { wrong(n - 1); }", RecursionEnds);
+}
+
+#[test]
+fn variants_that_differ() {
+    let bodies = "{ x } variant f for avx2 { x & 1 }";
+    fails(&format!("export fn f(x: u8) -> u8 {bodies}"), VariantsAgree);
+    fails(&format!("export fn f(x: u8) -> u8 ensures result <= x {bodies}"), VariantsAgree);
+}
+
+#[test]
+fn scratch_space_is_arbitrary_after_a_call() {
+    let callee = "#[scratch(t)] fn g(t: &mut [u8; 1]) { t[0] = 0; }";
+    fails(
+        &format!("{callee} export fn f() {{ let mut t = [0u8]; g(&mut t); assert t[0] == 0; }}"),
+        Check(CheckKind::Assertion),
+    );
+}
