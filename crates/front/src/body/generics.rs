@@ -272,8 +272,10 @@ impl<'a> Builder<'_, 'a> {
         let item = self.find_item(&path.segments)?;
         let item = item.ok_or_else(|| self.not_found("struct", &path.segments, &[]))?;
         let mut slots = self.slots(item, &path.arguments, path.span)?;
-        if let Ty::Struct(layout) = self.resolve(expected).bare()
-            && (layout.declared == item.name.span && path.arguments.is_empty())
+        let is_inferred = path.arguments.len() < item.generics.len();
+        let expected = if is_inferred { self.wanted(expected, span) } else { Ty::Any };
+        if let Ty::Struct(layout) = &expected
+            && layout.declared == item.name.span
         {
             for (slot, generic) in slots.values.iter_mut().zip(&layout.generics) {
                 if let (Some(Generic::Type(open)), Generic::Type(ty)) = (&*slot, generic) {
@@ -302,8 +304,12 @@ impl<'a> Builder<'_, 'a> {
             this.learn(&mut slots, ty, &value.ty);
             Ok(value)
         })?;
-        let generics = self.decide(&slots, path.span)?;
+        let generics = match self.decide(&slots, path.span) {
+            Err(failure) if failure.is_pending => return Ok(Value::placeholder(expected, span)),
+            decided => decided?,
+        };
         let ty = self.world.named_type(item, &generics, path.span)?.unlabelled();
+        self.inference.unify(&expected, &ty);
         self.assemble(ty, given.iter().map(|(name, _)| name).collect(), values, span)
     }
 

@@ -109,11 +109,11 @@ impl<'a> Builder<'_, 'a> {
 
     pub(super) fn cast(&mut self, of: &'a ast::Expr, to: &'a ast::Type, span: Span) -> Res<Value> {
         let to = self.fixed_type(to)?.unlabelled();
-        // With nothing else to go by, literals take the type that they are converted to.
+        // Literals alone would be a `usize`, which may neither wrap nor depend on a secret.
         let expected = match to {
             _ if is_bare_number(of) => Ty::Int,
-            Ty::Array(..) | Ty::Int if is_constant_sum(of) => Ty::Int,
-            Ty::Word { bits: 128, .. } if is_constant_sum(of) => to.clone(),
+            Ty::Array(..) | Ty::Int if is_untyped(of) => Ty::Int,
+            Ty::Word { bits, signed } if is_untyped(of) => Ty::Word { bits: bits.max(64), signed },
             _ => Ty::Any,
         };
         let value = self.expr(of, &expected)?;
@@ -183,15 +183,19 @@ pub fn is_bare_number(expr: &ast::Expr) -> bool {
     }
 }
 
-/// Whether it is arithmetic on bare literals alone.
-fn is_constant_sum(expr: &ast::Expr) -> bool {
+/// Whether nothing but bare literals could give it a type.
+fn is_untyped(expr: &ast::Expr) -> bool {
+    let ends_untyped = |block: &ast::Block| block.tail.as_deref().is_some_and(is_untyped);
     match &expr.kind {
-        Source::Binary(Operator::ShiftLeft | Operator::ShiftRight | Operator::Power, left, _) => {
-            is_constant_sum(left)
-        }
+        Source::Binary(Operator::ShiftLeft | Operator::ShiftRight, left, _) => is_untyped(left),
+        // A power of literals is an `int` already.
+        Source::Binary(Operator::Power, ..) => false,
         Source::Binary(operator, left, right) => {
-            !operator.is_comparison() && is_constant_sum(left) && is_constant_sum(right)
+            !operator.is_comparison() && is_untyped(left) && is_untyped(right)
         }
+        Source::Not(of) => is_untyped(of),
+        Source::Block(block) => ends_untyped(block),
+        Source::If(_, then, Some(otherwise)) => ends_untyped(then) && is_untyped(otherwise),
         _ => is_bare_number(expr),
     }
 }

@@ -3,6 +3,7 @@
 use super::numbers::is_bare_number;
 use super::{Builder, Value};
 use crate::failure::{Res, error};
+use crate::inference::Undecided;
 use crate::make;
 use crate::syntax::ast;
 use crate::types::{Length, Ty};
@@ -141,11 +142,13 @@ impl<'a> Builder<'_, 'a> {
         let mut values = self.in_order(arguments, |this, argument, _| {
             this.expr(argument, if is_bare_number(argument) { &Ty::Int } else { &Ty::Any })
         })?;
-        for index in 1..values.len() {
-            if self.inference.undecided(&values[index].ty)
-                == Some(crate::inference::Undecided::Anything)
-            {
-                self.inference.unify(&values[index].ty, &values[0].ty);
+        // An operand that could be anything is like the first vector, or else like the result.
+        let mut types = values.iter().map(|value| &value.ty).chain(std::iter::once(expected));
+        if let Some(vector) = types.find(|ty| matches!(ty, Ty::Vector(..))) {
+            for Value { ty, .. } in &values {
+                if self.inference.undecided(ty) == Some(Undecided::Anything) {
+                    self.inference.unify(ty, vector);
+                }
             }
         }
         if values

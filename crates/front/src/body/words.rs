@@ -28,7 +28,7 @@ impl<'a> Builder<'_, 'a> {
             return Ok(Value::placeholder(if counts { Ty::unsigned(32) } else { ty }, span));
         }
         let is_lane_wise = count.is_some() || name == "swap_bytes" || name == "reverse_bits";
-        if !ty.is_word() && !(is_lane_wise && matches!(ty, Ty::Vector(..))) {
+        if !(ty.is_word() || is_lane_wise && matches!(ty, Ty::Vector(..))) {
             return error(format!("`{ty}` has no method `{name}`"), span, "").fail();
         }
         let (lane, bits) = (ty.lane().bits(), self.bits(value)?);

@@ -153,7 +153,7 @@ impl Interpreter<'_> {
     fn run_or_recall(&mut self) -> Step<Option<Value>> {
         let (id, function) = self.function();
         let sizes = self.frame.regions[..function.parameter_count].iter().map(|region| region.size);
-        if self.ghost_depth == 0
+        if (self.ghost_depth == 0 && function.kind != FunctionKind::Spec)
             || function.parameters().iter().any(|parameter| parameter.role.is_mutable())
             || sizes.sum::<usize>() > MAX_REMEMBERED_BYTES
         {
