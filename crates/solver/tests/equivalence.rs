@@ -260,6 +260,42 @@ fn division_by_a_reciprocal() {
 }
 
 #[test]
+fn division_by_a_reciprocal_of_65_bits() {
+    check(
+        |t, [a, b, _]| term!(t, quotient(sub(a, b), bits(64, 7))),
+        |t, [a, b, _]| {
+            let (word, factor) = (t.sub(a, b), t.bits(64, 0x2492_4924_9249_2493_u64));
+            let (_, high) = t.wide_product(word, factor);
+            term!(t, shift_right_by(add(shift_right_by(sub(word, high), 1), high), 2))
+        },
+    );
+}
+
+#[test]
+fn a_narrow_remainder_by_a_reciprocal() {
+    check(
+        |t, [a, ..]| term!(t, resize(remainder(resize(a, 16), bits(16, 3329)), 64)),
+        |t, [a, ..]| {
+            let product = term!(t, mul(resize(resize(a, 16), 64), bits(64, 20159)));
+            let whole = term!(t, mul(slice(product, 26, 16), bits(16, 3329)));
+            term!(t, resize(sub(resize(a, 16), whole), 64))
+        },
+    );
+}
+
+#[test]
+fn a_constant_multiple_from_those_of_halves() {
+    check(
+        |t, [a, ..]| term!(t, mul(a, bits(64, 0x9e37_79b9_7f4a_7c15_u64))),
+        |t, [a, ..]| {
+            let [a0, a1] = [0, 32].map(|low| term!(t, resize(slice(a, low, 32), 64)));
+            let [b0, b1] = [0x7f4a_7c15_u32, 0x9e37_79b9].map(|half| t.bits(64, half));
+            term!(t, add(mul(a0, b0), shift_left_by(add(mul(a0, b1), mul(a1, b0)), 32)))
+        },
+    );
+}
+
+#[test]
 fn many_differences_in_a_large_term() {
     let first: Spelling = |t, [a, b, c]| term!(t, add(xor(and(a, b), and(not(a), c)), a));
     let second: Spelling = |t, [a, b, c]| term!(t, add(xor(c, and(a, xor(b, c))), a));

@@ -6,6 +6,7 @@ use super::region::Region;
 use super::scope::Merge;
 use super::sweep::Pass;
 use crate::Effort;
+use crate::simulate::Simulation;
 use cycloid_kernel::{Op, Rule, Term};
 use dashu_int::ops::BitTest;
 
@@ -36,6 +37,28 @@ impl Engine<'_> {
         let formula = *self.solver.clause(theorem).first()?;
         let to = *self.terms.operands(formula).iter().find(|side| **side != product)?;
         self.state().links.insert(product, Merge { to, equality: Claim::proved(formula, theorem) })
+    }
+
+    /// A pair of which one is all the digits of a quotient, extended to be the quotient itself.
+    pub(super) fn with_whole_quotient(
+        &mut self,
+        simulation: &Simulation,
+        pair: [Term; 2],
+    ) -> Option<[Term; 2]> {
+        let is_quotient =
+            |(word, low): &(Term, u32)| *low == 0 && *self.terms.op(*word) == Op::Quotient;
+        let (quotient, _) = pair.map(|side| self.unsliced(side)).into_iter().find(is_quotient)?;
+        let (digits, width) = (self.terms.width(pair[0]) as usize, self.terms.width(quotient));
+        let fits = |sample| simulation.number(quotient, sample).bit_len() <= digits;
+        (0..simulation.samples().len()).all(fits).then(|| {
+            pair.map(|side| {
+                if self.unsliced(side).0 == quotient {
+                    quotient
+                } else {
+                    self.terms.resize(side, width)
+                }
+            })
+        })
     }
 
     /// Keeps what was proved of slices of two words, if one is a quotient.

@@ -107,9 +107,12 @@ impl Engine<'_> {
             .count() as u32;
         let room = (self.terms.width(a) - a_low).min(self.terms.width(b) - b_low);
         let width = below + (0..room).take_while(|up| agree(a_low + up, b_low + up)).count() as u32;
-        (width >= self.terms.width(pair[0])).then(|| {
-            [self.terms.slice(a, a_low - below, width), self.terms.slice(b, b_low - below, width)]
-        })
+        if width < self.terms.width(pair[0]) {
+            return None;
+        }
+        let wider =
+            [(a, a_low), (b, b_low)].map(|(word, low)| self.terms.slice(word, low - below, width));
+        Some(self.with_whole_quotient(simulation, wider).unwrap_or(wider))
     }
 
     /// Tries a formula that has not yet failed with as much effort.
