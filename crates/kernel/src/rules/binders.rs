@@ -1,6 +1,6 @@
 //! Quantifiers and defined functions.
 
-use crate::{Op, Term, Terms};
+use crate::{BOOL, INDEX, Op, Term, Terms};
 
 pub fn instance(terms: &mut Terms, operands: &[Term]) -> Option<Vec<Term>> {
     let &[forall, value] = operands else { return None };
@@ -13,6 +13,23 @@ pub fn witness(terms: &mut Terms, operands: &[Term]) -> Option<Vec<Term>> {
     let witness = terms.witness(forall)?;
     let body = terms.instance(forall, witness)?;
     Some(vec![forall, terms.not(body)])
+}
+
+pub fn exhaust(terms: &mut Terms, operands: &[Term], count: u16) -> Option<Vec<Term>> {
+    let &[formula, symbol, value] = operands else { return None };
+    let sorts = [formula, symbol, value].map(|operand| terms.sort(operand));
+    if sorts != [BOOL, INDEX, INDEX] || !matches!(terms.op(symbol), Op::Symbol(_)) {
+        return None;
+    }
+    let end = terms.bits(64, count);
+    let mut assumed = vec![terms.below(value, end)];
+    for case in 0..count {
+        let case = terms.bits(64, case);
+        assumed.push(terms.substitute(formula, &[(symbol, case)]));
+    }
+    let mut clause: Vec<Term> = assumed.into_iter().map(|each| terms.not(each)).collect();
+    clause.push(terms.substitute(formula, &[(symbol, value)]));
+    Some(clause)
 }
 
 pub fn unfold(terms: &mut Terms, operands: &[Term], body: bool) -> Option<Vec<Term>> {

@@ -45,6 +45,9 @@ pub enum Rule {
     Instance,
     /// A `Forall` holds if its body holds of its witness.
     Witness,
+    /// For a formula, a symbol and a value below this count: if the formula holds with each such
+    /// number for the symbol, it holds with the value.
+    Exhaust(u16),
     /// Where its `requires` holds, an application equals its `body`, or else meets its `ensures`.
     Unfold { body: bool },
     /// A product of words is the sum of three products of their halves.
@@ -77,6 +80,7 @@ impl Rule {
             Rule::Extensionality => arrays::extensionality(terms, operands),
             Rule::Instance => binders::instance(terms, operands),
             Rule::Witness => binders::witness(terms, operands),
+            Rule::Exhaust(count) => binders::exhaust(terms, operands, *count),
             Rule::Unfold { body } => binders::unfold(terms, operands, *body),
             Rule::Halves => numbers::halves(terms, operands),
             Rule::Blast { formulas, spellings, refutation } => {

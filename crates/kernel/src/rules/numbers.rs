@@ -84,21 +84,26 @@ fn power(terms: &mut Terms, base: Term, exponent: Term, result: Term) -> Clauses
     ]
 }
 
-/// An `And` is at most each input, an `Or` is at least each, and none exceeds their sum.
-/// An `Xor` and its complement add up to all ones.
+/// An `And` is at most each input. An `Or` is at least each, and at most their sum. An `Xor` is
+/// the sum of its last input and the rest, less the carries.
 fn bitwise(terms: &mut Terms, gate: Term, inputs: &[Term], result: Term) -> Clauses {
-    let total = inputs.iter().fold(terms.int(0), |total, input| terms.add(total, *input));
-    let mut formulas = vec![terms.at_most(result, total)];
-    match terms.op(gate) {
-        Op::And => formulas.extend(inputs.iter().map(|input| terms.at_most(result, *input))),
-        Op::Or => formulas.extend(inputs.iter().map(|input| terms.at_most(*input, result))),
-        _ => {
-            let (flipped, ones) = (terms.not(gate), power_of_two(terms.width(gate)) - IBig::ONE);
-            let (flipped, ones) = (terms.unsigned(flipped), terms.int(ones));
-            let both = terms.add(result, flipped);
-            formulas.push(terms.equal(both, ones));
+    let formulas: Vec<Term> = match terms.op(gate) {
+        Op::And => inputs.iter().map(|input| terms.at_most(result, *input)).collect(),
+        Op::Or => {
+            let total = inputs.iter().fold(terms.int(0), |total, input| terms.add(total, *input));
+            let pairs = inputs.iter().map(|input| (*input, result)).chain([(result, total)]);
+            pairs.map(|(lesser, greater)| terms.at_most(lesser, greater)).collect()
         }
-    }
+        _ => {
+            let last = terms.operands(gate)[inputs.len() - 1];
+            let rest = terms.xor(gate, last);
+            let [last, rest, carries] =
+                [last, rest, terms.and(last, rest)].map(|x| terms.unsigned(x));
+            let (total, carried) = (terms.add(last, rest), terms.add(carries, carries));
+            let left = terms.sub(total, carried);
+            vec![terms.equal(result, left)]
+        }
+    };
     formulas.into_iter().map(|formula| vec![formula]).collect()
 }
 

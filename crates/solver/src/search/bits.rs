@@ -4,7 +4,7 @@ use super::Query;
 use super::clauses::Need;
 use super::numbers::System;
 use super::windows::is_large;
-use crate::{equivalence, sat};
+use crate::{Effort, equivalence, sat};
 use cycloid_kernel::{Op, Shape, Term, has_circuit};
 
 const SAT_STEPS: u64 = 3_000_000;
@@ -25,6 +25,12 @@ impl Query<'_> {
             is_blind && self.terms.width(*subject) > 1 && self.is_miscomputed(*subject)
         });
         if wrong.is_empty() {
+            return false;
+        }
+        if !std::mem::replace(&mut self.doubts_bytes, true) {
+            return true;
+        }
+        if self.effort == Effort::Quick {
             return false;
         }
         // The bits of two reads are unrelated unless an equation on the trail relates them.

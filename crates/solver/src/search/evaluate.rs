@@ -12,12 +12,11 @@ use std::collections::BTreeMap;
 
 /// A deeper term has no known value, so that the rounds of a cipher cost nothing.
 const MAX_DEPTH: u32 = 40;
+const MAX_CONNECTIVES: u32 = 3;
 const MAX_EXPONENT: usize = 4096;
 
 #[derive(Default)]
 pub struct Candidate {
-    /// By variable.
-    pub values: Vec<IBig>,
     /// By the subject of each variable. They stand even where its operands say otherwise.
     chosen: FxHashMap<Term, IBig>,
     /// By array symbol and index.
@@ -68,7 +67,7 @@ impl Query<'_> {
                 *chosen.entry(whole).or_default() |= value << low as usize;
             }
         }
-        self.candidate = Candidate { values, chosen, exists: true, ..Candidate::default() };
+        self.candidate = Candidate { chosen, exists: true, ..Candidate::default() };
         for &read in &system.subjects {
             if let (Op::Byte, &[array, index]) = (self.terms.op(read), self.terms.operands(read))
                 && matches!(self.terms.op(array), Op::Symbol(_))
@@ -95,8 +94,33 @@ impl Query<'_> {
         self.compute(subject, MAX_DEPTH) != self.evaluate(subject)
     }
 
-    pub(super) fn is_true(&mut self, formula: Term) -> bool {
-        self.evaluate(formula).is_some_and(|value| value.is_one())
+    /// Whether a formula holds in the model, and not only by values that are in doubt.
+    pub(super) fn is_borne_out(&mut self, formula: Term) -> bool {
+        if self.evaluate(formula) != Some(IBig::ONE) {
+            return false;
+        }
+        !self.doubts_bytes || self.holds_whatever_the_bytes(formula, MAX_CONNECTIVES)
+    }
+
+    fn holds_whatever_the_bytes(&mut self, formula: Term, depth: u32) -> bool {
+        let (opposite, inputs) = (self.terms.not(formula), self.terms.operands(formula).to_vec());
+        let alternatives = match (self.terms.op(formula), self.terms.op(opposite)) {
+            (Op::Or, _) => inputs,
+            (_, Op::And) => {
+                let denied = self.terms.operands(opposite).to_vec();
+                denied.into_iter().map(|input| self.terms.not(input)).collect()
+            }
+            _ => {
+                let (terms, mut has_bytes) = (&*self.terms, false);
+                terms.subterms(&[formula], |term| {
+                    let is_gate = matches!(terms.op(term), Op::And | Op::Or | Op::Xor);
+                    has_bytes |= *terms.op(term) == Op::Byte || is_gate && terms.width(term) > 1;
+                    !has_bytes && *terms.op(term) != Op::Witness
+                });
+                return !has_bytes && self.evaluate(formula) == Some(IBig::ONE);
+            }
+        };
+        depth > 0 && alternatives.into_iter().any(|x| self.holds_whatever_the_bytes(x, depth - 1))
     }
 
     fn value_at(&mut self, term: Term, depth: u32) -> Option<IBig> {

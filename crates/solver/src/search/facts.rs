@@ -43,7 +43,11 @@ impl Query<'_> {
             {
                 continue;
             }
-            if self.evaluate(fact).map_or(wanted != Wanted::Broken, |value| value.is_zero()) {
+            let is_wanted = match wanted {
+                Wanted::Broken => self.evaluate(fact).is_some_and(|value| value.is_zero()),
+                _ => !self.is_borne_out(fact),
+            };
+            if is_wanted {
                 self.waiting[place] = Term::TRUE;
                 admitted.push(fact);
                 if admitted.len() == batch {

@@ -35,6 +35,7 @@ pub struct Memory {
     comparisons: FxHashMap<Term, Option<Arc<Comparison>>>,
     laws: FxHashMap<Term, Arc<[Theorem]>>,
     footprints: FxHashMap<Term, facts::Footprint>,
+    regularities: FxHashMap<Term, Option<(Term, Term)>>,
     patterns: FxHashMap<Term, Arc<quantifiers::Patterns>>,
 }
 
@@ -89,6 +90,9 @@ struct Query<'a> {
     generations: FxHashMap<Term, u32>,
     /// That of the terms that are met next.
     generation: u32,
+    /// Set once a gate has had the wrong value and nothing else was amiss. From then on the model
+    /// cannot excuse a lemma about bytes.
+    doubts_bytes: bool,
     windows: windows::Tried,
 }
 
@@ -121,6 +125,7 @@ pub fn prove(
         candidate: Candidate::default(),
         generations: FxHashMap::default(),
         generation: 0,
+        doubts_bytes: false,
         windows: windows::Tried::default(),
     };
     let Err(end) = query.run(denial);
@@ -218,7 +223,7 @@ impl Query<'_> {
             || self.narrow_reads(system)
             || self.pin_operands(system)
             || self.effort == Effort::Full && self.admit_facts(facts::Wanted::Unrelated)?
-            || self.effort == Effort::Full && self.look_at_bits(system);
+            || self.look_at_bits(system);
         self.spend(self.candidate.effort())?;
         if progress { Ok(()) } else { Err(End::Stuck) }
     }

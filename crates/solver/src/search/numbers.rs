@@ -169,10 +169,7 @@ impl Query<'_> {
                     }
                 }
             }
-            Op::Xor if self.terms.small_value(operands[1]) != Some((1 << width) - 1) => {
-                self.mention_reads(system, &operands);
-            }
-            Op::Xor if operands.len() > 2 => self.mention_reads(system, &operands),
+            Op::Xor if !self.is_worth_adding_up(&operands) => self.mention_reads(system, &operands),
             Op::And | Op::Or | Op::Xor | Op::Quotient => self.add_laws(system, subject),
             Op::ShiftLeft | Op::ShiftRight | Op::Power | Op::Product | Op::Apply(_) => {
                 if *self.terms.op(subject) == Op::ShiftRight {
@@ -189,6 +186,18 @@ impl Query<'_> {
             }
             _ => {}
         }
+    }
+
+    /// Whether arithmetic should know the law of an exclusive or. It has no use for a cipher's.
+    fn is_worth_adding_up(&self, inputs: &[Term]) -> bool {
+        let &[first, second] = inputs else { return false };
+        let is_leaf = |input: Term| {
+            let is_slice = matches!(self.terms.op(input), Op::Slice { .. });
+            let whole = if is_slice { self.terms.operands(input)[0] } else { input };
+            matches!(self.terms.op(whole), Op::Byte | Op::Symbol(_) | Op::Literal(_))
+        };
+        self.terms.small_value(second) == Some((1 << self.terms.width(second)) - 1)
+            || self.doubts_bytes && is_leaf(first) && is_leaf(second)
     }
 
     /// Makes variables of a term, so that it has a value and laws.

@@ -14,7 +14,7 @@ const MAX_UNFOLDING_GENERATION: u32 = 2;
 /// No more values of a range are tried in one model.
 const MAX_LISTED: u32 = 256;
 /// Stands for the bound variable. No program has so many symbols.
-const PLACEHOLDER: u32 = u32::MAX - 1;
+pub const PLACEHOLDER: u32 = u32::MAX - 1;
 
 /// What the body of a `forall` does with its variable.
 #[derive(Default)]
@@ -134,7 +134,7 @@ impl Query<'_> {
         let denial = self.terms.not(forall);
         let body = self.solver.clause(theorem).iter().find(|x| **x != denial).copied();
         let literal = self.clauses.literal(self.terms, forall);
-        let is_new = !body.is_some_and(|body| self.is_true(body))
+        let is_new = !body.is_some_and(|body| self.is_borne_out(body))
             && self.add_theorem(theorem, Need::When(literal));
         self.limits.instances -= u32::from(is_new);
         is_new
