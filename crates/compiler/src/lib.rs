@@ -1,11 +1,14 @@
 //! Turns Cycloid's core language into machine code.
 
+mod backend;
 mod builder;
 mod cpus;
 mod lower;
+mod output;
 mod passes;
 pub mod secrecy;
 pub mod ssa;
+mod x86;
 
 use cycloid_hints::Hints;
 use cycloid_ir::{Diagnostic, Features, Program};
@@ -39,8 +42,7 @@ pub struct Artifacts {
 
 /// Compiles every export of a program.
 pub fn compile(program: &Program, options: &Options) -> Result<Artifacts, Vec<Diagnostic>> {
-    optimised_module(program, options)?;
-    Err(vec![Diagnostic::new("code generation is not supported yet")])
+    backend::emit(&optimised_module(program, options)?)
 }
 
 /// Everything up to the choice of instructions.

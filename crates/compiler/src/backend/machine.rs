@@ -1,0 +1,321 @@
+//! Machine instructions on values that have no registers yet.
+//!
+//! An instruction's operation `O` is the target's business. All that scheduling and allocation need
+//! to know of it stands beside it. Blocks and edges are those of the SSA form.
+
+use crate::ssa::{Address, DataId};
+use smallvec::SmallVec;
+
+/// Defined once.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
+pub struct Value(pub u32);
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
+pub enum Class {
+    General,
+    Vector,
+}
+
+/// A hardware number, plus 32 for a vector register.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
+pub struct Register(u8);
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct Registers(u64);
+
+/// What one instruction leaves in the flags for others of its block.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct Flag {
+    pub id: u32,
+    /// Which of the target's independent flags holds it.
+    pub home: u8,
+}
+
+#[derive(Clone, Copy, Debug)]
+pub struct ValueInfo {
+    /// 8 in a general register, and more in a vector register.
+    pub bytes: u32,
+    /// A value with a source is defined nowhere: it is fetched wherever it is needed.
+    pub source: Option<Source>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Source {
+    /// Repeated to fill a vector, which it does only with zeros or ones.
+    Immediate(u64),
+    Data(DataId),
+    /// This many bytes into the arguments that the caller put on the stack.
+    Argument(u32),
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Use {
+    pub value: Value,
+    pub rule: UseRule,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum UseRule {
+    Register,
+    RegisterOrMemory,
+    Fixed(Register),
+}
+
+/// Results are written after every operand is read.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Definition {
+    pub value: Value,
+    pub rule: DefinitionRule,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum DefinitionRule {
+    Register,
+    Fixed(Register),
+    /// The register of the first use.
+    Overwrite,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Effect {
+    None,
+    Load(Address, u32),
+    Store(Address, u32),
+    /// Keeps its order among these and calls.
+    Ordered,
+    /// Also reads and writes any memory.
+    Call,
+    /// Begins the routine.
+    First,
+    /// Ends its block.
+    Last,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Cost {
+    pub latency: u32,
+    /// The execution ports that can run it, as bits. None if renaming does all the work.
+    pub ports: u16,
+}
+
+#[derive(Clone, Debug)]
+pub struct Instruction<O> {
+    pub op: O,
+    pub uses: SmallVec<[Use; 3]>,
+    pub definitions: SmallVec<[Definition; 2]>,
+    pub clobbers: Registers,
+    pub reads_flag: Option<Flag>,
+    pub writes_flags: SmallVec<[Flag; 2]>,
+    /// The homes of the flags that it changes, as bits.
+    pub spoils_flags: u8,
+    pub effect: Effect,
+    pub cost: Cost,
+    /// Whether the first two uses may trade values.
+    pub commutes: bool,
+    /// Whether it stays right after the instruction before it.
+    pub glued: bool,
+    /// Instructions with this mark keep their order among themselves.
+    pub in_order: bool,
+}
+
+#[derive(Clone, Debug)]
+pub struct Edge {
+    pub target: usize,
+    pub arguments: Vec<Value>,
+}
+
+#[derive(Clone, Debug)]
+pub struct Block<O> {
+    pub parameters: Vec<Value>,
+    pub instructions: Vec<Instruction<O>>,
+    /// With two, the last instruction is a branch, which takes the first if its condition holds.
+    pub edges: Vec<Edge>,
+}
+
+#[derive(Clone, Debug)]
+pub struct Routine<O> {
+    pub blocks: Vec<Block<O>>,
+    pub values: Values,
+}
+
+#[derive(Clone, Debug, Default)]
+pub struct Values {
+    infos: Vec<ValueInfo>,
+    flags: u32,
+}
+
+/// What scheduling and allocation know of the processor.
+pub struct Processor {
+    /// The registers to allocate, those that are cheapest to use first.
+    pub registers: Vec<Register>,
+    /// How many instructions start in a cycle.
+    pub width: u32,
+    /// How far past a waiting instruction it finds other work.
+    pub lookahead: usize,
+    /// By class.
+    pub load: [Cost; 2],
+    pub store: [Cost; 2],
+}
+
+impl Value {
+    pub fn index(self) -> usize {
+        self.0 as usize
+    }
+}
+
+impl Class {
+    pub const ALL: [Class; 2] = [Class::General, Class::Vector];
+
+    pub fn index(self) -> usize {
+        self as usize
+    }
+}
+
+impl Register {
+    pub const COUNT: usize = 64;
+
+    pub const fn general(number: u8) -> Self {
+        Self(number)
+    }
+
+    pub const fn vector(number: u8) -> Self {
+        Self(32 + number)
+    }
+
+    pub fn number(self) -> u8 {
+        self.0 % 32
+    }
+
+    pub fn index(self) -> usize {
+        usize::from(self.0)
+    }
+
+    pub fn class(self) -> Class {
+        if self.0 < 32 { Class::General } else { Class::Vector }
+    }
+}
+
+impl Registers {
+    pub const NONE: Self = Self(0);
+
+    pub fn contains(self, register: Register) -> bool {
+        self.0 >> register.0 & 1 == 1
+    }
+
+    pub fn insert(&mut self, register: Register) {
+        self.0 |= 1 << register.0;
+    }
+
+    pub fn remove(&mut self, register: Register) {
+        self.0 &= !(1 << register.0);
+    }
+
+    pub fn with(self, other: Self) -> Self {
+        Self(self.0 | other.0)
+    }
+
+    pub fn iter(self) -> impl Iterator<Item = Register> {
+        let rests = std::iter::successors(Some(self.0), |rest| Some(rest & rest.wrapping_sub(1)));
+        rests.take_while(|rest| *rest != 0).map(|rest| Register(rest.trailing_zeros() as u8))
+    }
+}
+
+impl FromIterator<Register> for Registers {
+    fn from_iter<I: IntoIterator<Item = Register>>(registers: I) -> Self {
+        Self(registers.into_iter().fold(0, |set, register| set | 1 << register.0))
+    }
+}
+
+impl Values {
+    pub fn add(&mut self, bytes: u32, source: Option<Source>) -> Value {
+        self.infos.push(ValueInfo { bytes, source });
+        Value(self.infos.len() as u32 - 1)
+    }
+
+    pub fn add_flag(&mut self, home: u8) -> Flag {
+        self.flags += 1;
+        Flag { id: self.flags, home }
+    }
+
+    pub fn count(&self) -> usize {
+        self.infos.len()
+    }
+
+    pub fn bytes(&self, value: Value) -> u32 {
+        self.infos[value.index()].bytes
+    }
+
+    pub fn class(&self, value: Value) -> Class {
+        if self.bytes(value) > 8 { Class::Vector } else { Class::General }
+    }
+
+    pub fn source(&self, value: Value) -> Option<Source> {
+        self.infos[value.index()].source
+    }
+
+    /// Whether, when it is in no register, it is in memory.
+    pub fn has_address(&self, value: Value) -> bool {
+        !matches!(self.source(value), Some(Source::Immediate(_)))
+    }
+}
+
+impl<O> Instruction<O> {
+    pub fn new(op: O, cost: Cost) -> Self {
+        Self {
+            op,
+            uses: SmallVec::new(),
+            definitions: SmallVec::new(),
+            clobbers: Registers::default(),
+            reads_flag: None,
+            writes_flags: SmallVec::new(),
+            spoils_flags: 0,
+            effect: Effect::None,
+            cost,
+            commutes: false,
+            glued: false,
+            in_order: false,
+        }
+    }
+
+    pub fn used(&self) -> impl Iterator<Item = Value> {
+        self.uses.iter().map(|operand| operand.value)
+    }
+
+    pub fn defined(&self) -> impl Iterator<Item = Value> {
+        self.definitions.iter().map(|definition| definition.value)
+    }
+
+    pub fn overwrites(&self) -> bool {
+        self.definitions.iter().any(|definition| definition.rule == DefinitionRule::Overwrite)
+    }
+
+    /// The particular registers that it changes.
+    pub fn spoiled(&self) -> Registers {
+        let fixed = self.definitions.iter().filter_map(|definition| match definition.rule {
+            DefinitionRule::Fixed(register) => Some(register),
+            _ => None,
+        });
+        self.clobbers.with(fixed.collect())
+    }
+
+    /// The particular registers that it reads or changes.
+    pub fn demanded(&self) -> Registers {
+        let fixed = self.uses.iter().filter_map(|operand| match operand.rule {
+            UseRule::Fixed(register) => Some(register),
+            _ => None,
+        });
+        self.spoiled().with(fixed.collect())
+    }
+}
+
+impl<O> Block<O> {
+    pub fn arguments(&self) -> impl Iterator<Item = Value> {
+        self.edges.iter().flat_map(|edge| edge.arguments.iter().copied())
+    }
+}
+
+impl Processor {
+    pub fn of_class(&self, class: Class) -> impl Iterator<Item = Register> {
+        self.registers.iter().copied().filter(move |register| register.class() == class)
+    }
+}

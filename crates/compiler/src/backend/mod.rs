@@ -1,0 +1,20 @@
+//! From SSA to an object file. Nothing under this module knows a particular instruction set.
+
+pub mod allocate;
+mod estimate;
+pub mod flags;
+mod graph;
+mod interleave;
+mod liveness;
+pub mod machine;
+mod order;
+pub mod prune;
+pub mod schedule;
+
+use crate::{Artifacts, output, ssa, x86};
+use cycloid_ir::Diagnostic;
+
+pub fn emit(module: &ssa::Module) -> Result<Artifacts, Vec<Diagnostic>> {
+    let (image, hints) = x86::compile(module)?;
+    Ok(Artifacts { object: output::elf(&image)?, assembly: output::assembly(&image), hints })
+}

@@ -1,0 +1,215 @@
+//! Makes instructions from a mnemonic and inputs, and turns SSA operands into inputs.
+
+use super::Selector;
+use crate::backend::machine::{
+    Definition, DefinitionRule, Effect, Register, Source, Use, UseRule, Value,
+};
+use crate::ssa::{self, Address, Region};
+use crate::x86::cost::{LOAD, STORE};
+use crate::x86::form::with_vex;
+use crate::x86::op::{Base, Instruction, Op, Operand, plain};
+use cycloid_ir::Features;
+use iced_x86::Mnemonic;
+
+/// How many instructions a load may be moved past, to be folded into its use.
+const FOLDING_REACH: usize = 400;
+
+/// Sizes are in bytes.
+#[derive(Clone, Copy)]
+pub enum Input {
+    Register(Value, u32),
+    /// In a register, or wherever it has been spilled.
+    Anywhere(Value, u32),
+    Fixed(Value, u32, Register),
+    Immediate(i64),
+    Memory(Address, u32),
+}
+
+impl Input {
+    pub fn is_value(self) -> bool {
+        matches!(self, Input::Register(..) | Input::Anywhere(..))
+    }
+}
+
+/// The low `size` bytes of a word, read as signed.
+pub fn sign_extended(word: u64, size: u32) -> i64 {
+    let unused = 64 - 8 * size;
+    (word << unused) as i64 >> unused
+}
+
+pub fn add_use(instruction: &mut Instruction, value: Value, rule: UseRule) -> u8 {
+    instruction.uses.push(Use { value, rule });
+    instruction.uses.len() as u8 - 1
+}
+
+pub fn add_operand(instruction: &mut Instruction, operand: Operand) {
+    if let Op::Plain(_, operands) = &mut instruction.op {
+        operands.push(operand);
+    }
+}
+
+impl Selector<'_> {
+    pub(super) fn push(&mut self, mut instruction: Instruction) {
+        instruction.in_order = self.in_order;
+        instruction.glued = std::mem::take(&mut self.glue);
+        self.out.push(instruction);
+    }
+
+    pub(super) fn latest(&mut self) -> &mut Instruction {
+        self.out.last_mut().expect("an instruction has just been made")
+    }
+
+    /// Runs `make`, and glues together all the instructions that it makes.
+    pub(super) fn together<T>(&mut self, make: impl FnOnce(&mut Self) -> T) -> T {
+        let start = self.out.len();
+        let made = make(self);
+        self.out.iter_mut().skip(start + 1).for_each(|instruction| instruction.glued = true);
+        made
+    }
+
+    /// Adds a result to an instruction, without making it an operand.
+    pub(super) fn define(&mut self, instruction: &mut Instruction, size: u32, rule: DefinitionRule) -> Value {
+        let value = self.fresh(size);
+        instruction.definitions.push(Definition { value, rule });
+        value
+    }
+
+    /// With `result`, the first operand is the first definition, of that size.
+    pub(super) fn build(&mut self, mnemonic: Mnemonic, result: Option<u32>, inputs: &[Input]) -> Instruction {
+        let mnemonic = if self.has(Features::AVX2) { with_vex(mnemonic) } else { mnemonic };
+        let result = result.map(|size| Operand::Definition { index: 0, size: size as u8 });
+        let mut instruction = plain(mnemonic, result.as_slice());
+        inputs.iter().for_each(|input| self.add_input(&mut instruction, *input));
+        instruction
+    }
+
+    pub(super) fn add_input(&mut self, instruction: &mut Instruction, input: Input) {
+        let mut operand = |value, size: u32, rule| Operand::Use { index: add_use(instruction, value, rule), size: size as u8 };
+        let operand = match input {
+            Input::Anywhere(value, size) if size <= self.values.bytes(value) => {
+                operand(value, size, UseRule::RegisterOrMemory)
+            }
+            Input::Register(value, size) | Input::Anywhere(value, size) => operand(value, size, UseRule::Register),
+            Input::Fixed(value, size, register) => operand(value, size, UseRule::Fixed(register)),
+            Input::Immediate(value) => Operand::Immediate(value),
+            Input::Memory(address, size) => self.memory(instruction, &address, size),
+        };
+        add_operand(instruction, operand);
+    }
+
+    fn memory(&mut self, instruction: &mut Instruction, address: &Address, size: u32) -> Operand {
+        let base = match address.base {
+            ssa::Base::Pointer(pointer) => Base::Use(add_use(instruction, self.value(pointer), UseRule::Register)),
+            ssa::Base::Slot(slot) => Base::Slot(slot),
+            ssa::Base::Data(data) if address.index.is_none() => Base::Data(data),
+            ssa::Base::Data(data) => {
+                let table = self.with_source(Source::Data(data), 8);
+                Base::Use(add_use(instruction, table, UseRule::Register))
+            }
+        };
+        let index = address.index.map(|index| add_use(instruction, self.value(index), UseRule::Register));
+        if size > 0 {
+            instruction.effect = Effect::Load(*address, size);
+        }
+        let Address { scale, displacement, .. } = *address;
+        Operand::Memory { base, index, scale, displacement, size: size as u8 }
+    }
+
+    /// An instruction that writes a new register.
+    pub(super) fn make(&mut self, mnemonic: Mnemonic, size: u32, inputs: &[Input]) -> Value {
+        let mut instruction = self.build(mnemonic, Some(size), inputs);
+        let value = self.define(&mut instruction, size, DefinitionRule::Register);
+        self.push(instruction);
+        value
+    }
+
+    /// An instruction that overwrites its first operand.
+    pub(super) fn update(&mut self, mnemonic: Mnemonic, size: u32, first: Value, rest: &[Input]) -> Value {
+        let mut instruction = self.build(mnemonic, None, &[Input::Register(first, size)]);
+        rest.iter().for_each(|input| self.add_input(&mut instruction, *input));
+        let value = self.define(&mut instruction, size, DefinitionRule::Overwrite);
+        self.push(instruction);
+        value
+    }
+
+    /// The address from which a value was loaded, if reading it here instead is as good.
+    pub(super) fn folded_load(&self, value: ssa::Value) -> Option<Address> {
+        self.foldable(value).and_then(|_| self.reloadable(value))
+    }
+
+    /// The address from which a value was loaded nearby, if it still holds that value.
+    pub(super) fn reloadable(&self, value: ssa::Value) -> Option<Address> {
+        let (ssa::Op::Load(address), (_, loaded)) = (self.nearby(value)?, self.sites[value.index()]?) else {
+            return None;
+        };
+        let between = &self.source.blocks[self.block].instructions[loaded..self.index];
+        let disturbs = |instruction: &ssa::Instruction| match &instruction.op {
+            ssa::Op::Store(other, stored) => address.may_overlap(self.size(value), other, self.size(*stored)),
+            op => matches!(op, ssa::Op::Call { .. }),
+        };
+        let is_safe = address.region == Region::ReadOnly
+            || between.len() <= FOLDING_REACH && !between.iter().any(disturbs);
+        is_safe.then_some(*address)
+    }
+
+    /// A value with the same low `size` bytes, and anything above them.
+    pub(super) fn low(&mut self, value: ssa::Value, size: u32) -> Value {
+        match self.foldable(value) {
+            Some(ssa::Op::Truncate(wider)) if size <= self.source.ty(value).bytes() => self.value(*wider),
+            _ => self.value(value),
+        }
+    }
+
+    /// A register or memory operand. Legacy vector instructions would need memory to be aligned.
+    pub(super) fn readable(&mut self, value: ssa::Value, size: u32) -> Input {
+        let may_fold = size == self.size(value) && (size <= 8 || self.has(Features::AVX2));
+        match self.folded_load(value).filter(|_| may_fold) {
+            Some(address) => Input::Memory(address, size),
+            None => Input::Anywhere(self.low(value, size), size),
+        }
+    }
+
+    pub(super) fn immediate(&self, value: ssa::Value, size: u32) -> Option<Input> {
+        let constant = sign_extended(self.constant_word(value).filter(|_| size <= 8)?, size);
+        i32::try_from(constant).is_ok().then_some(Input::Immediate(constant))
+    }
+
+    /// An immediate, register or memory operand.
+    pub(super) fn any(&mut self, value: ssa::Value, size: u32) -> Input {
+        self.immediate(value, size).unwrap_or_else(|| self.readable(value, size))
+    }
+
+    /// Operands of a commutative operation, with any that need no register second.
+    pub(super) fn commuted(&self, left: ssa::Value, right: ssa::Value) -> (ssa::Value, ssa::Value) {
+        let is_light = |value| self.source.constant(value).is_some() || self.folded_load(value).is_some();
+        if is_light(left) && !is_light(right) { (right, left) } else { (left, right) }
+    }
+
+    pub(super) fn load(&mut self, address: &Address, size: u32) -> Value {
+        let mnemonic = match size {
+            ..=2 => Mnemonic::Movzx,
+            3..=8 => Mnemonic::Mov,
+            _ => Mnemonic::Movdqu,
+        };
+        let value = self.make(mnemonic, size.max(4), &[Input::Memory(*address, size)]);
+        self.latest().cost = LOAD[usize::from(size > 8)];
+        value
+    }
+
+    pub(super) fn store(&mut self, address: &Address, value: ssa::Value) {
+        let size = self.size(value);
+        let mnemonic = if size > 8 { Mnemonic::Movdqu } else { Mnemonic::Mov };
+        let stored = self.immediate(value, size).unwrap_or_else(|| Input::Register(self.low(value, size), size));
+        let mut instruction = self.build(mnemonic, None, &[Input::Memory(*address, size), stored]);
+        instruction.effect = Effect::Store(*address, size);
+        instruction.cost = STORE[usize::from(size > 8)];
+        self.push(instruction);
+    }
+
+    pub(super) fn address_of(&mut self, address: &Address) -> Value {
+        match address.base {
+            ssa::Base::Pointer(pointer) if address.index.is_none() && address.displacement == 0 => self.value(pointer),
+            _ => self.make(Mnemonic::Lea, 8, &[Input::Memory(*address, 0)]),
+        }
+    }
+}

@@ -1,0 +1,85 @@
+//! Parameters, results and calls.
+//!
+//! Internal routines take and return values in the first registers of each class, and save none.
+
+use super::Selector;
+use super::build::{Input, add_use};
+use crate::backend::machine::{DefinitionRule, Effect, Register, Source, UseRule, Value};
+use crate::ssa::{self, Convention, RoutineId, Type};
+use crate::x86::cost::{FREE, GENERAL_REGISTERS};
+use crate::x86::op::{ALL_FLAGS, Instruction, Op};
+use cycloid_isa::x86::abi::{self, Place};
+
+impl Selector<'_> {
+    fn internal_registers(&self, values: &[ssa::Value]) -> Vec<Register> {
+        let mut general = GENERAL_REGISTERS.into_iter().map(Register::general);
+        let mut vector = (0..16).map(Register::vector);
+        let next = |value: &ssa::Value| if self.source.ty(*value).is_vector() { vector.next() } else { general.next() };
+        values.iter().map(next).map(|register| register.expect("they are few enough")).collect()
+    }
+
+    fn define_all(&mut self, instruction: &mut Instruction, values: &[ssa::Value]) {
+        for (value, register) in values.iter().zip(self.internal_registers(values)) {
+            let defined = self.define(instruction, self.size(*value), DefinitionRule::Fixed(register));
+            self.mapped[value.index()] = Some(defined);
+        }
+    }
+
+    fn use_all(&mut self, instruction: &mut Instruction, values: &[ssa::Value], registers: Vec<Register>) {
+        for (value, register) in values.iter().zip(registers) {
+            add_use(instruction, self.value(*value), UseRule::Fixed(register));
+        }
+    }
+
+    pub(super) fn enter(&mut self) {
+        let parameters = self.source.parameters();
+        let mut enter = Instruction { effect: Effect::First, ..Instruction::new(Op::Enter, FREE) };
+        let Convention::C { pairs } = &self.source.convention else {
+            self.define_all(&mut enter, parameters);
+            return self.push(enter);
+        };
+        let firsts = (0..parameters.len()).filter(|index| *index == 0 || !pairs.contains(&(index - 1)));
+        let widths: Vec<u32> = firsts.map(|index| if pairs.contains(&index) { 128 } else { 64 }).collect();
+        let arrive = |place| match place {
+            Place::Register(number) => self.define(&mut enter, 8, DefinitionRule::Fixed(Register::general(number))),
+            Place::Stack(offset) => self.with_source(Source::Argument(offset as u32), 8),
+        };
+        let arrived: Vec<Value> = abi::arguments(&widths).into_iter().flatten().map(arrive).collect();
+        self.push(enter);
+        for (parameter, value) in parameters.iter().zip(arrived) {
+            let ty = self.source.ty(*parameter);
+            let clean = if ty == Type::POINTER { value } else { self.narrow(Input::Anywhere(value, self.size(*parameter)), ty) };
+            self.mapped[parameter.index()] = Some(clean);
+        }
+    }
+
+    pub(super) fn leave(&mut self, results: &[ssa::Value]) {
+        let registers = match self.source.convention {
+            Convention::C { .. } => abi::RESULTS.map(Register::general).to_vec(),
+            Convention::Internal => self.internal_registers(results),
+        };
+        let mut leave = Instruction { effect: Effect::Last, ..Instruction::new(Op::Return, FREE) };
+        self.use_all(&mut leave, results, registers);
+        self.push(leave);
+    }
+
+    pub(super) fn call(&mut self, routine: RoutineId, arguments: &[ssa::Value], results: &[ssa::Value]) {
+        let callee = self.summaries[routine.index()];
+        self.callees.changes = self.callees.changes.with(callee.changes);
+        self.callees.is_wide |= callee.is_wide;
+        self.callees.align = self.callees.align.max(callee.align);
+        let mut call = Instruction::new(Op::Call(routine), FREE);
+        (call.effect, call.clobbers, call.spoils_flags) = (Effect::Call, callee.changes, ALL_FLAGS);
+        self.use_all(&mut call, arguments, self.internal_registers(arguments));
+        self.define_all(&mut call, results);
+        self.push(call);
+    }
+
+    pub(super) fn declassify(&mut self, of: ssa::Value, op: Op) -> Value {
+        let mut marker = Instruction { effect: Effect::Ordered, ..Instruction::new(op, FREE) };
+        add_use(&mut marker, self.value(of), UseRule::Register);
+        let public = self.define(&mut marker, self.size(of), DefinitionRule::Overwrite);
+        self.push(marker);
+        public
+    }
+}

@@ -1,0 +1,135 @@
+//! Comparisons, and the branches and conditional moves that read them.
+
+use super::Selector;
+use super::build::{Input, sign_extended};
+use crate::backend::machine::{Effect, Flag, Value};
+use crate::ssa::{self, BinaryOp, CompareOp, low_bits};
+use crate::x86::cost::FREE;
+use crate::x86::op::{CARRY, Condition, Instruction, Op};
+use cycloid_ir::Features;
+use iced_x86::Mnemonic;
+
+impl Selector<'_> {
+    /// Makes an instruction that only sets the flags, and has the next one glued to it.
+    pub(super) fn set_flags(&mut self, mnemonic: Mnemonic, inputs: &[Input]) -> Flag {
+        let mut instruction = self.build(mnemonic, None, inputs);
+        let flag = self.values.add_flag(CARRY);
+        instruction.writes_flags.push(flag);
+        self.push(instruction);
+        self.glue = true;
+        flag
+    }
+
+    /// Gets a truth value into the flags, for the very next instruction to read.
+    fn condition(&mut self, mut value: ssa::Value) -> (Condition, Flag) {
+        let mut is_negated = false;
+        while let Some(ssa::Op::Not(inner)) = self.nearby(value) {
+            (value, is_negated) = (*inner, !is_negated);
+        }
+        let (condition, flag) = match (self.carry_flag(value), self.nearby(value)) {
+            (Some(flag), _) => (Condition::Below, flag),
+            (_, Some(&ssa::Op::Compare { op, left, right })) if self.size(left) <= 8 || self.use_counts[value.index()] == 1 => {
+                self.compare(op, left, right)
+            }
+            _ => {
+                let word = Input::Register(self.value(value), 4);
+                (Condition::NotEqual, self.set_flags(Mnemonic::Test, &[word, word]))
+            }
+        };
+        (if is_negated { condition.negated() } else { condition }, flag)
+    }
+
+    fn compare(&mut self, op: CompareOp, left: ssa::Value, right: ssa::Value) -> (Condition, Flag) {
+        let size = self.size(left);
+        let CompareOp::Less { signed } = op else {
+            let (left, right) = self.commuted(left, right);
+            let flag = if size > 8 { self.compare_vectors(left, right) } else { self.equate(left, right) };
+            return (Condition::Equal, flag);
+        };
+        let less = if signed { Condition::Less } else { Condition::Below };
+        // A constant is less than a word if the word is not less than the next constant.
+        let greatest = low_bits(8 * size - u32::from(signed));
+        let next = self.constant_word(left).filter(|constant| *constant != greatest);
+        let next = next.map(|constant| sign_extended(constant.wrapping_add(1), size));
+        if let Some(next) = next.filter(|next| i32::try_from(*next).is_ok()) {
+            let word = self.readable(right, size);
+            return (less.negated(), self.set_flags(Mnemonic::Cmp, &[word, Input::Immediate(next)]));
+        }
+        (less, self.subtract_for_flags(left, right))
+    }
+
+    pub(super) fn subtract_for_flags(&mut self, left: ssa::Value, right: ssa::Value) -> Flag {
+        let size = self.size(left);
+        let inputs = match self.immediate(right, size) {
+            Some(constant) => [self.readable(left, size), constant],
+            None => [Input::Register(self.low(left, size), size), self.readable(right, size)],
+        };
+        self.set_flags(Mnemonic::Cmp, &inputs)
+    }
+
+    fn equate(&mut self, left: ssa::Value, right: ssa::Value) -> Flag {
+        if self.constant_word(right) != Some(0) {
+            return self.subtract_for_flags(left, right);
+        }
+        let size = self.size(left);
+        let (word, mask) = match self.foldable(left) {
+            Some(&ssa::Op::Binary { op: BinaryOp::And, left, right, .. }) => (left, right),
+            _ => (left, left),
+        };
+        let mask = self.immediate(mask, size).unwrap_or_else(|| Input::Register(self.low(mask, size), size));
+        let word = Input::Register(self.low(word, size), size);
+        self.set_flags(Mnemonic::Test, &[word, mask])
+    }
+
+    fn compare_vectors(&mut self, left: ssa::Value, right: ssa::Value) -> Flag {
+        let size = self.size(left);
+        let (left, right) = (self.value(left), self.readable(right, size));
+        if self.has(Features::AVX2) {
+            let difference = Input::Register(self.vector(Mnemonic::Pxor, size, left, &[right]), size);
+            return self.set_flags(Mnemonic::Ptest, &[difference, difference]);
+        }
+        let same = self.vector(Mnemonic::Pcmpeqb, size, left, &[right]);
+        let bits = self.make(Mnemonic::Pmovmskb, 4, &[Input::Register(same, size)]);
+        self.set_flags(Mnemonic::Cmp, &[Input::Register(bits, 4), Input::Immediate(0xffff)])
+    }
+
+    /// Zero or one, in a register.
+    pub(super) fn truth_value(&mut self, comparison: ssa::Value) -> Value {
+        let Some(&ssa::Op::Compare { op, left, right }) = self.definition(comparison) else {
+            return self.value(comparison);
+        };
+        let (condition, flag) = self.compare(op, left, right);
+        self.flag_value(condition.set(), flag)
+    }
+
+    pub(super) fn flag_value(&mut self, set: Mnemonic, flag: Flag) -> Value {
+        let byte = self.make(set, 1, &[]);
+        self.latest().reads_flag = Some(flag);
+        self.glue = true;
+        self.make(Mnemonic::Movzx, 4, &[Input::Register(byte, 1)])
+    }
+
+    pub(super) fn branch(&mut self, condition: ssa::Value) {
+        // A carry may be lost and put back; a test of its value can stay beside the branch.
+        self.carries.clear();
+        let (condition, flag) = self.condition(condition);
+        let mut branch = Instruction::new(Op::Branch(condition), FREE);
+        (branch.effect, branch.reads_flag) = (Effect::Last, Some(flag));
+        self.push(branch);
+    }
+
+    pub(super) fn choose(&mut self, condition: ssa::Value, then: ssa::Value, otherwise: ssa::Value) -> Value {
+        let size = self.size(then).max(4);
+        let (mut condition, flag) = self.condition(condition);
+        // The overwritten operand should be one that is not needed again.
+        let is_spare = |value: ssa::Value| self.use_counts[value.index()] == 1 || self.source.constant(value).is_some();
+        let (mut kept, mut moved) = (otherwise, then);
+        if is_spare(then) && !is_spare(otherwise) {
+            (kept, moved, condition) = (then, otherwise, condition.negated());
+        }
+        let (kept, moved) = (self.value(kept), Input::Anywhere(self.value(moved), size));
+        let chosen = self.update(condition.conditional_move(), size, kept, &[moved]);
+        self.latest().reads_flag = Some(flag);
+        chosen
+    }
+}
