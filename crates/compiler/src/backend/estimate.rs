@@ -96,7 +96,8 @@ pub fn estimate<O>(instructions: &[Instruction<O>], order: &[usize], context: &C
         starts.push(simulation.timeline.run(instruction, cycle));
         for value in instruction.used().chain(instruction.defined()) {
             let next = upcoming.get(&value).and_then(|uses| uses.last().copied());
-            simulation.keep(value, next.or(context.live_out.contains(&value).then_some(usize::MAX)));
+            simulation
+                .keep(value, next.or(context.live_out.contains(&value).then_some(usize::MAX)));
         }
         if instruction.effect == Effect::Call {
             simulation.spill_all();

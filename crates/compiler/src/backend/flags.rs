@@ -39,7 +39,8 @@ pub fn allocate_flags<O: FlagMoves>(
     for instruction in restored {
         let written = instruction.writes_flags.clone();
         complete.push(instruction);
-        complete.extend(written.iter().filter_map(|flag| saves.remove(flag)).flat_map(|save| save.0));
+        complete
+            .extend(written.iter().filter_map(|flag| saves.remove(flag)).flat_map(|save| save.0));
     }
     glue_to_readers(&mut complete);
     complete

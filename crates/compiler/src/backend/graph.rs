@@ -105,9 +105,8 @@ impl<'a, O> Graph<'a, O> {
         }
         for node in 0..self.nodes.len() {
             let defined = self.of(node).iter().flat_map(Instruction::defined);
-            let escapes = |value: &Value| {
-                self.users.contains_key(value) || context.live_out.contains(value)
-            };
+            let escapes =
+                |value: &Value| self.users.contains_key(value) || context.live_out.contains(value);
             self.nodes[node].outputs = defined.filter(escapes).collect();
         }
     }
@@ -168,7 +167,8 @@ impl Accesses {
             return earlier;
         }
         let rivals = self.stores.iter().chain(if writes { &self.loads[..] } else { &[] });
-        let overlapping = rivals.filter(|(_, other, size)| address.may_overlap(bytes, other, *size));
+        let overlapping =
+            rivals.filter(|(_, other, size)| address.may_overlap(bytes, other, *size));
         let earlier = overlapping.map(|(node, ..)| *node).chain(self.fence).collect();
         if writes { &mut self.stores } else { &mut self.loads }.push((node, address, bytes));
         earlier

@@ -105,7 +105,10 @@ impl<O> Scheduler<'_, O> {
         }
         (self.front..node).map(move |passed| {
             let mut change = taken;
-            deaths.iter().filter(|(at, _)| *at <= passed).for_each(|(_, class)| change[*class] -= 1);
+            deaths
+                .iter()
+                .filter(|(at, _)| *at <= passed)
+                .for_each(|(_, class)| change[*class] -= 1);
             (passed, change)
         })
     }

@@ -146,8 +146,10 @@ impl<'a, O> Orderer<'a, O> {
     fn demand(&mut self, root: usize) {
         let mut tasks = vec![Task::Demand(root)];
         while let Some(task) = tasks.pop() {
-            let (Task::Demand(node) | Task::Prepare(node, _) | Task::Place(node) | Task::Append(node)) =
-                task;
+            let (Task::Demand(node)
+            | Task::Prepare(node, _)
+            | Task::Place(node)
+            | Task::Append(node)) = task;
             if self.placed[node] {
                 continue;
             }
@@ -163,13 +165,13 @@ impl<'a, O> Orderer<'a, O> {
                 Task::Prepare(_, chain) if self.prepared_for[node] == Some(chain) => {}
                 Task::Prepare(_, chain) => {
                     self.prepared_for[node] = Some(chain);
-                    tasks.extend(self.needs(node).into_iter().filter_map(|need| {
-                        match self.chain_of[need] {
+                    tasks.extend(self.needs(node).into_iter().filter_map(
+                        |need| match self.chain_of[need] {
                             Some(other) if other == chain => None,
                             None if !self.spoils_flags(need) => Some(Task::Prepare(need, chain)),
                             _ => Some(Task::Demand(need)),
-                        }
-                    }));
+                        },
+                    ));
                 }
                 Task::Place(_) => {
                     tasks.push(Task::Append(node));
@@ -210,8 +212,9 @@ impl<'a, O> Orderer<'a, O> {
             if self.placed[node] || self.waiting[node] > 0 || harms_flags {
                 continue;
             }
-            let dies =
-                |value: &&Value| self.remaining[*value] == 1 && !self.context.live_out.contains(value);
+            let dies = |value: &&Value| {
+                self.remaining[*value] == 1 && !self.context.live_out.contains(value)
+            };
             let freed = self.graph.nodes[node].inputs.iter().filter(dies).count();
             let taken = self.graph.nodes[node].outputs.len();
             if freed > taken || freed == taken && self.strategy == Strategy::Demanded {

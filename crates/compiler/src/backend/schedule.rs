@@ -24,9 +24,8 @@ pub fn schedule<O: Clone + PartialEq + FlagMoves>(
             block.instructions = allocate_flags(written, &mut routine.values);
             continue;
         }
-        let tries = [Strategy::Written, Strategy::Demanded].map(|strategy| {
-            attempt(block, live_out, &mut routine.values, processor, strategy)
-        });
+        let tries = [Strategy::Written, Strategy::Demanded]
+            .map(|strategy| attempt(block, live_out, &mut routine.values, processor, strategy));
         let [written, demanded] = tries;
         block.instructions = if demanded.0 < written.0 { demanded.1 } else { written.1 };
         merge_comparisons(&mut block.instructions);

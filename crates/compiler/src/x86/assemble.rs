@@ -150,7 +150,9 @@ impl Assembler {
                     Line::LoopHint(_) | Line::DeclassifiedHint(_) => {}
                 }
             }
-            short.retain(|(_, end, label)| i8::try_from(self.labels[label] as i64 - *end as i64).is_err());
+            short.retain(|(_, end, label)| {
+                i8::try_from(self.labels[label] as i64 - *end as i64).is_err()
+            });
             if short.is_empty() {
                 return is_far;
             }

@@ -25,35 +25,37 @@ pub const FRAME_POINTER: Register = Register::general(5);
 pub const GENERAL_REGISTERS: [u8; 15] = [0, 1, 2, 6, 7, 8, 9, 10, 11, 3, 12, 13, 14, 15, 5];
 
 pub fn processor(keeps_frame_pointer: bool) -> Processor {
-    let all = GENERAL_REGISTERS.map(Register::general).into_iter().chain((0..16).map(Register::vector));
+    let all =
+        GENERAL_REGISTERS.map(Register::general).into_iter().chain((0..16).map(Register::vector));
     let registers = all.filter(|register| !keeps_frame_pointer || *register != FRAME_POINTER);
     Processor { registers: registers.collect(), width: 6, lookahead: 24, load: LOAD, store: STORE }
 }
 
 pub fn cost(mnemonic: Mnemonic) -> Cost {
     use Mnemonic::*;
-    let (latency, ports) = match without_vex(mnemonic) {
-        Mov | Movzx | Movsx | Movsxd | Lea | Add | Adc | Adcx | Adox | Sub | Sbb | And | Or | Xor
-        | Andn | Cmp | Test | Inc | Dec | Neg | Not | Bswap | Stc | Bzhi | Blsi | Blsr => (1, INTEGER),
-        Shl | Shr | Sar | Rol | Ror | Shlx | Shrx | Sarx | Rorx | Bt => (1, INTEGER_SHIFT),
-        Shld | Shrd => (2, INTEGER_SHIFT),
-        Sete | Setne | Setb | Setae | Setl | Setge | Seto | Cmove | Cmovne | Cmovb | Cmovae | Cmovl
-        | Cmovge => (1, INTEGER_FLAGS),
-        Imul => (3, INTEGER_MULTIPLY),
-        Mul | Mulx => (4, INTEGER_MULTIPLY),
-        Div => (14, INTEGER_MULTIPLY),
-        Pand | Pandn | Por | Pxor | Paddb | Paddw | Paddd | Paddq | Psubb | Psubw | Psubd | Psubq
-        | Pcmpeqb | Pcmpgtb | Pblendw | Vpblendd | Movdqa | Movdqu => (1, VECTOR),
-        Pmullw | Pmulld | Pmulhw | Pmulhuw | Pmulhrsw | Pmuldq | Pmuludq | Pmaddwd | Pmaddubsw => {
-            (3, VECTOR_MULTIPLY)
-        }
-        Aesenc | Aesenclast | Aesdec | Aesdeclast | Aesimc | Aeskeygenassist | Pclmulqdq => {
-            (4, VECTOR_MULTIPLY)
-        }
-        Vperm2i128 | Vextracti128 | Movd | Movq | Pmovmskb | Ptest | Pextrb | Pextrw | Pextrd
-        | Pextrq | Pinsrb | Pinsrw | Pinsrd | Pinsrq => (3, VECTOR_CROSSING),
-        Vpermq | Vpermd => (7, VECTOR_CROSSING),
-        _ => (1, VECTOR_SHIFT),
-    };
+    let (latency, ports) =
+        match without_vex(mnemonic) {
+            Mov | Movzx | Movsx | Movsxd | Lea | Add | Adc | Adcx | Adox | Sub | Sbb | And | Or
+            | Xor | Andn | Cmp | Test | Inc | Dec | Neg | Not | Bswap | Stc | Bzhi | Blsi
+            | Blsr => (1, INTEGER),
+            Shl | Shr | Sar | Rol | Ror | Shlx | Shrx | Sarx | Rorx | Bt => (1, INTEGER_SHIFT),
+            Shld | Shrd => (2, INTEGER_SHIFT),
+            Sete | Setne | Setb | Setae | Setl | Setge | Seto | Cmove | Cmovne | Cmovb | Cmovae
+            | Cmovl | Cmovge => (1, INTEGER_FLAGS),
+            Imul => (3, INTEGER_MULTIPLY),
+            Mul | Mulx => (4, INTEGER_MULTIPLY),
+            Div => (14, INTEGER_MULTIPLY),
+            Pand | Pandn | Por | Pxor | Paddb | Paddw | Paddd | Paddq | Psubb | Psubw | Psubd
+            | Psubq | Pcmpeqb | Pcmpgtb | Pblendw | Vpblendd | Movdqa | Movdqu => (1, VECTOR),
+            Pmullw | Pmulld | Pmulhw | Pmulhuw | Pmulhrsw | Pmuldq | Pmuludq | Pmaddwd
+            | Pmaddubsw => (3, VECTOR_MULTIPLY),
+            Aesenc | Aesenclast | Aesdec | Aesdeclast | Aesimc | Aeskeygenassist | Pclmulqdq => {
+                (4, VECTOR_MULTIPLY)
+            }
+            Vperm2i128 | Vextracti128 | Movd | Movq | Pmovmskb | Ptest | Pextrb | Pextrw
+            | Pextrd | Pextrq | Pinsrb | Pinsrw | Pinsrd | Pinsrq => (3, VECTOR_CROSSING),
+            Vpermq | Vpermd => (7, VECTOR_CROSSING),
+            _ => (1, VECTOR_SHIFT),
+        };
     Cost { latency, ports }
 }

@@ -33,7 +33,10 @@ pub fn emit(
     for block in 0..code.blocks.len() {
         if let Some(head) = &source.blocks[block].head {
             emitter.separate_from(latest_head);
-            let last = loops.iter().find(|(head, _)| head.index() == block).map_or(block, |one| one.1.index());
+            let last = loops
+                .iter()
+                .find(|(head, _)| head.index() == block)
+                .map_or(block, |one| one.1.index());
             if source.blocks[block + 1..=last].iter().all(|inner| inner.head.is_none()) {
                 emitter.lines.push(Line::Align);
             }
@@ -61,7 +64,8 @@ impl Emitter<'_> {
 
     /// The checker tells loops apart by the addresses of their heads.
     fn separate_from(&mut self, earlier_head: Option<usize>) {
-        let is_code = |line: &Line| matches!(line, Line::Code { .. } | Line::Jump(..) | Line::Call(_));
+        let is_code =
+            |line: &Line| matches!(line, Line::Code { .. } | Line::Jump(..) | Line::Call(_));
         if earlier_head.is_some_and(|line| !self.lines[line..].iter().any(is_code)) {
             self.push(Mnemonic::Nop, &[]);
         }
@@ -82,9 +86,14 @@ impl Emitter<'_> {
 
     fn hint_location(&self, location: Location, bits: u32) -> hints::Location {
         match location {
-            Location::Register(one) if one.class() == Class::General => hints::Location::General(one.number()),
+            Location::Register(one) if one.class() == Class::General => {
+                hints::Location::General(one.number())
+            }
             Location::Register(one) => hints::Location::Vector { register: one.number(), byte: 0 },
-            _ => hints::Location::Frame { offset: self.spill_offset(location), bytes: (bits / 8).max(8) },
+            _ => hints::Location::Frame {
+                offset: self.spill_offset(location),
+                bytes: (bits / 8).max(8),
+            },
         }
     }
 
@@ -146,14 +155,17 @@ impl Emitter<'_> {
             Op::Call(routine) => self.lines.push(Line::Call(Label::Routine(*routine))),
             &Op::Declassify { scope, statement, offset, bits } => {
                 let location = self.hint_location(uses[0], bits);
-                let hint = hints::Declassified { position: 0, scope, statement, offset, bits, location };
+                let hint =
+                    hints::Declassified { position: 0, scope, statement, offset, bits, location };
                 self.lines.push(Line::DeclassifiedHint(hint));
                 // The hint must stand before an instruction that only this path reaches.
                 self.push(Mnemonic::Nop, &[]);
             }
             Op::Plain(mnemonic, operands) => {
-                let arguments: SmallVec<[Argument; 4]> =
-                    operands.iter().map(|operand| self.argument(*operand, uses, definitions)).collect();
+                let arguments: SmallVec<[Argument; 4]> = operands
+                    .iter()
+                    .map(|operand| self.argument(*operand, uses, definitions))
+                    .collect();
                 let is_sum = *mnemonic == Mnemonic::Add && instruction.writes_flags.is_empty();
                 if !(is_sum && self.merge_copy_and_sum(&arguments)) {
                     self.push(*mnemonic, &arguments);
@@ -176,7 +188,9 @@ impl Emitter<'_> {
         let base = Memory::at(copy.op1_register(), 0, 0);
         let address = match addend {
             Argument::Immediate(displacement) => Memory { displacement, ..base },
-            Argument::Register(other) if other != sum => Memory { index: other.full_register(), ..base },
+            Argument::Register(other) if other != sum => {
+                Memory { index: other.full_register(), ..base }
+            }
             _ => return false,
         };
         self.lines.pop();
@@ -191,17 +205,22 @@ impl Emitter<'_> {
         };
         match operand {
             Operand::Use { index, size } => self.place(uses[usize::from(index)], size),
-            Operand::Definition { index, size } => Argument::Register(name(definitions[usize::from(index)], size)),
+            Operand::Definition { index, size } => {
+                Argument::Register(name(definitions[usize::from(index)], size))
+            }
             Operand::Immediate(value) => Argument::Immediate(value),
             Operand::Memory { base, index, scale, displacement, size } => {
                 let start = match base {
                     Base::None => Memory::at(Name::None, 0, size),
                     Base::Use(base) => Memory::at(register(base), 0, size),
-                    Base::Slot(slot) => Memory::at(Name::RSP, self.frame.slot_offsets[slot.index()] as i64, size),
+                    Base::Slot(slot) => {
+                        Memory::at(Name::RSP, self.frame.slot_offsets[slot.index()] as i64, size)
+                    }
                     Base::Data(data) => Memory::of(Target::Data(data), size),
                 };
                 let displacement = start.displacement + i64::from(displacement);
-                let (index, scale) = index.map_or((Name::None, 1), |index| (register(index), scale));
+                let (index, scale) =
+                    index.map_or((Name::None, 1), |index| (register(index), scale));
                 Argument::Memory(Memory { index, scale, displacement, ..start })
             }
         }
@@ -211,8 +230,12 @@ impl Emitter<'_> {
         match location {
             Location::Register(register) => Argument::Register(name(register, size)),
             Location::Source(Source::Immediate(value)) => Argument::Immediate(value as i64),
-            Location::Source(Source::Data(data)) => Argument::Memory(Memory::of(Target::Data(data), size)),
-            Location::Source(Source::Argument(offset)) => Argument::Memory(self.frame.argument(offset, size)),
+            Location::Source(Source::Data(data)) => {
+                Argument::Memory(Memory::of(Target::Data(data), size))
+            }
+            Location::Source(Source::Argument(offset)) => {
+                Argument::Memory(self.frame.argument(offset, size))
+            }
             _ => Argument::Memory(Memory::at(Name::RSP, self.spill_offset(location) as i64, size)),
         }
     }
@@ -222,7 +245,9 @@ impl Emitter<'_> {
         let size = one.bytes as u8;
         let (short, to) = (self.place(one.to, 4), self.place(one.to, size));
         match (one.from, size) {
-            (Location::Source(Source::Immediate(0)), 8) if !flags_live => self.push(Xor, &[short, short]),
+            (Location::Source(Source::Immediate(0)), 8) if !flags_live => {
+                self.push(Xor, &[short, short])
+            }
             (Location::Source(Source::Immediate(..=0xffff_ffff)), 8) => {
                 self.push(Mov, &[short, self.place(one.from, 4)]);
             }

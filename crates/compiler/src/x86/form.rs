@@ -35,7 +35,8 @@ static FORMS: LazyLock<BTreeMap<Mnemonic, Vec<Code>>> = LazyLock::new(|| {
 static TWINS: LazyLock<[BTreeMap<Mnemonic, Mnemonic>; 2]> = LazyLock::new(|| {
     let by_name: BTreeMap<String, Mnemonic> =
         FORMS.keys().map(|mnemonic| (format!("{mnemonic:?}").to_lowercase(), *mnemonic)).collect();
-    let twin = |(name, legacy): (&String, &Mnemonic)| Some((*legacy, *by_name.get(&format!("v{name}"))?));
+    let twin =
+        |(name, legacy): (&String, &Mnemonic)| Some((*legacy, *by_name.get(&format!("v{name}"))?));
     let pairs: BTreeMap<_, _> = by_name.iter().filter_map(twin).collect();
     let reversed = pairs.iter().map(|(legacy, vex)| (*vex, *legacy)).collect();
     [pairs, reversed]
@@ -75,7 +76,8 @@ impl Memory {
 
 /// The shortest instruction that has these operands.
 pub fn instruction(mnemonic: Mnemonic, arguments: &[Argument]) -> Instruction {
-    let fitting = FORMS.get(&mnemonic).into_iter().flatten().filter_map(|code| fill(*code, arguments));
+    let fitting =
+        FORMS.get(&mnemonic).into_iter().flatten().filter_map(|code| fill(*code, arguments));
     let encoded = fitting.filter_map(|one| Some((Encoder::new(64).encode(&one, 0).ok()?, one)));
     match encoded.min_by_key(|(length, _)| *length) {
         Some((_, shortest)) => shortest,

@@ -34,7 +34,8 @@ impl Frame {
     ) -> Result<Self, Diagnostic> {
         let callees = selected.callees;
         let widest = if callees.is_wide { 32 } else { abi::STACK_ALIGNMENT };
-        let (mut bytes, mut align) = (allocation.slots.bytes, allocation.slots.align.max(callees.align));
+        let (mut bytes, mut align) =
+            (allocation.slots.bytes, allocation.slots.align.max(callees.align));
         let mut slot_offsets = vec![0; routine.slots.len()];
         let mut by_size: Vec<_> = routine.slots.iter().enumerate().collect();
         by_size.sort_by_key(|(_, slot)| slot.size);
@@ -60,7 +61,11 @@ impl Frame {
             saved,
             realigns,
             clears_upper_halves: is_export && callees.is_wide,
-            summary: Summary { changes, is_wide: callees.is_wide, align: align.max(abi::STACK_ALIGNMENT) },
+            summary: Summary {
+                changes,
+                is_wide: callees.is_wide,
+                align: align.max(abi::STACK_ALIGNMENT),
+            },
         })
     }
 
@@ -111,7 +116,8 @@ impl Frame {
         let slots = routine.slots.iter().zip(&self.slot_offsets);
         for (slot, offset) in slots.filter(|(slot, _)| slot.size > 0) {
             hint.homes.extend(slot.holds.iter().map(|name| (*name, *offset)));
-            hint.arrays.extend(slot.arrays.iter().map(|array| offset + array.start..offset + array.end));
+            hint.arrays
+                .extend(slot.arrays.iter().map(|array| offset + array.start..offset + array.end));
         }
         hint
     }

@@ -46,7 +46,9 @@ pub fn compile(module: &ssa::Module) -> Result<(Image, Hints), Vec<Diagnostic>> 
         schedule(&mut selected.code, &processor, routine.plain);
         let pinned = selected.pinned.iter().map(|(value, _)| *value).collect();
         let allocation = allocate(&selected.code, &processor, &pinned);
-        if let Some((_, span)) = selected.pinned.iter().find(|(at, _)| allocation.spilled.contains(at)) {
+        if let Some((_, span)) =
+            selected.pinned.iter().find(|(at, _)| allocation.spilled.contains(at))
+        {
             let error = Diagnostic::new("a `#[reg]` value does not fit in the registers")
                 .label(*span, "this would have to be spilled")
                 .help("keep fewer values alive at the same time, or remove `#[reg]`");

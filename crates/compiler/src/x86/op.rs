@@ -2,7 +2,9 @@
 
 use super::cost::cost;
 use crate::backend::flags::FlagMoves;
-use crate::backend::machine::{self, Definition, DefinitionRule, Flag, Use, UseRule, Value, Values};
+use crate::backend::machine::{
+    self, Definition, DefinitionRule, Flag, Use, UseRule, Value, Values,
+};
 use crate::ssa::{DataId, RoutineId, SlotId};
 use cycloid_ir::{ScopeId, StmtId};
 use iced_x86::Mnemonic;
@@ -24,7 +26,12 @@ pub enum Op {
     Return,
     Branch(Condition),
     Call(RoutineId),
-    Declassify { scope: ScopeId, statement: StmtId, offset: u64, bits: u32 },
+    Declassify {
+        scope: ScopeId,
+        statement: StmtId,
+        offset: u64,
+        bits: u32,
+    },
 }
 
 /// Uses and definitions go by their index. Sizes are in bytes.
@@ -83,9 +90,9 @@ pub fn plain(mnemonic: Mnemonic, operands: &[Operand]) -> Instruction {
     instruction.spoils_flags = match mnemonic {
         Adcx => 1 << CARRY,
         Adox => 1 << OVERFLOW,
-        Add | Adc | Sub | Sbb | And | Or | Xor | Andn | Cmp | Test | Inc | Dec | Neg | Shl | Shr
-        | Sar | Rol | Ror | Shld | Shrd | Mul | Imul | Div | Bt | Bzhi | Blsi | Blsr | Stc | Clc
-        | Ptest | Vptest => ALL_FLAGS,
+        Add | Adc | Sub | Sbb | And | Or | Xor | Andn | Cmp | Test | Inc | Dec | Neg | Shl
+        | Shr | Sar | Rol | Ror | Shld | Shrd | Mul | Imul | Div | Bt | Bzhi | Blsi | Blsr
+        | Stc | Clc | Ptest | Vptest => ALL_FLAGS,
         _ => 0,
     };
     instruction

@@ -22,7 +22,9 @@ impl<'a, O> Allocator<'a, O> {
     pub(super) fn state_after(&self, from: usize, edge: &Edge) -> State {
         let exit = &self.exits[from];
         let mut state = State::EMPTY;
-        for (register, value) in exit.held().filter(|(_, value)| self.is_wanted(*value, edge.target)) {
+        for (register, value) in
+            exit.held().filter(|(_, value)| self.is_wanted(*value, edge.target))
+        {
             state.put(register, value, self.is_dirty(exit, from, value));
         }
         let parameters = &self.routine.blocks[edge.target].parameters;
@@ -40,7 +42,8 @@ impl<'a, O> Allocator<'a, O> {
         let Some(&first) = predecessors.first() else { return State::EMPTY };
         let mut state = self.state_after(first, self.edge(first, block));
         let parameters = &self.routine.blocks[block].parameters;
-        let passing: Vec<_> = state.held().filter(|(_, value)| !parameters.contains(value)).collect();
+        let passing: Vec<_> =
+            state.held().filter(|(_, value)| !parameters.contains(value)).collect();
         for (register, value) in passing {
             if predecessors.iter().any(|before| self.exits[*before].find(value).is_none()) {
                 state.clear(register);
@@ -52,7 +55,8 @@ impl<'a, O> Allocator<'a, O> {
         for (parameter, argument) in parameters.iter().zip(&self.edge(last, block).arguments) {
             let previous = self.exits[last].find(*argument);
             let is_spilled = previous.is_none() && self.routine.values.source(*argument).is_none();
-            if state.find(*parameter).is_none() && (!is_spilled || self.pinned.contains(parameter)) {
+            if state.find(*parameter).is_none() && (!is_spilled || self.pinned.contains(parameter))
+            {
                 self.seat(&mut state, *parameter, true, previous, Registers::NONE);
             }
         }
@@ -70,7 +74,8 @@ impl<'a, O> Allocator<'a, O> {
     ) {
         let registers = self.processor.of_class(self.routine.values.class(value));
         let vacant = registers.filter(|register| state.holder(*register).is_none());
-        if let Some(best) = vacant.min_by_key(|at| (avoided.contains(*at), Some(*at) != preferred)) {
+        if let Some(best) = vacant.min_by_key(|at| (avoided.contains(*at), Some(*at) != preferred))
+        {
             state.put(best, value, dirty);
         }
     }
@@ -110,7 +115,8 @@ impl<'a, O> Allocator<'a, O> {
             benefits.entry(value).or_insert(0);
         }
         let mut others: Vec<Value> = benefits.keys().copied().collect();
-        others.sort_by_key(|value| (!self.pinned.contains(value), Reverse(benefits[value]), *value));
+        others
+            .sort_by_key(|value| (!self.pinned.contains(value), Reverse(benefits[value]), *value));
         let pressure = self.changing_pressure(head, last);
         let mut chosen = Vec::new();
         for class in Class::ALL {
@@ -186,10 +192,14 @@ impl<'a, O> Allocator<'a, O> {
         };
         let assigned = parameters.iter().zip(&edge.arguments);
         let mut moves: Vec<Move> = assigned
-            .map(|(parameter, argument)| fill(*parameter, *argument, self.locate(entry, *parameter)))
+            .map(|(parameter, argument)| {
+                fill(*parameter, *argument, self.locate(entry, *parameter))
+            })
             .collect();
         let passing = entry.held().filter(|(_, value)| !parameters.contains(value));
-        moves.extend(passing.map(|(register, value)| fill(value, value, Location::Register(register))));
+        moves.extend(
+            passing.map(|(register, value)| fill(value, value, Location::Register(register))),
+        );
         for (_, value) in exit.held() {
             if self.liveness.is_live_in(value, edge.target)
                 && self.is_dirty(exit, from, value)

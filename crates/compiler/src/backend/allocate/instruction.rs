@@ -24,7 +24,8 @@ impl<O> Allocator<'_, O> {
             locked.insert(register);
         }
         let mut spoiled = instruction.spoiled();
-        if let (true, Some(Location::Register(first))) = (instruction.overwrites(), places.first()) {
+        if let (true, Some(Location::Register(first))) = (instruction.overwrites(), places.first())
+        {
             spoiled.insert(*first);
         }
         for register in spoiled.iter() {
@@ -72,11 +73,14 @@ impl<O> Allocator<'_, O> {
         }
         locked = locked.with(uses.iter().filter_map(|one| self.state.find(one.value)).collect());
         for rule in [UseRule::Register, UseRule::RegisterOrMemory] {
-            for (operand, place) in uses.iter().zip(&mut places).filter(|(one, _)| one.rule == rule) {
+            for (operand, place) in uses.iter().zip(&mut places).filter(|(one, _)| one.rule == rule)
+            {
                 let value = operand.value;
                 let register = match self.state.find(value) {
                     Some(register) => register,
-                    None if rule == UseRule::RegisterOrMemory && self.stays_in_memory(value) => continue,
+                    None if rule == UseRule::RegisterOrMemory && self.stays_in_memory(value) => {
+                        continue;
+                    }
                     None => {
                         let register = self.take_register(value, &[], locked.with(demanded));
                         self.copy(value, register);
@@ -93,9 +97,8 @@ impl<O> Allocator<'_, O> {
     fn stays_in_memory(&self, value: Value) -> bool {
         let class = self.routine.values.class(value);
         let vacant = self.processor.of_class(class).filter(|at| self.state.holder(*at).is_none());
-        let is_worth_loading = self.survives(value)
-            && self.distance(value) <= SOON
-            && vacant.count() > 2;
+        let is_worth_loading =
+            self.survives(value) && self.distance(value) <= SOON && vacant.count() > 2;
         self.routine.values.has_address(value) && !is_worth_loading
     }
 
@@ -192,7 +195,12 @@ impl<O> Allocator<'_, O> {
     }
 
     /// The best empty register for a value: its wish, one of `near`, or one in little demand.
-    fn vacant_register(&self, value: Value, near: &[Register], locked: Registers) -> Option<Register> {
+    fn vacant_register(
+        &self,
+        value: Value,
+        near: &[Register],
+        locked: Registers,
+    ) -> Option<Register> {
         let class = self.routine.values.class(value);
         let taken = locked.with(self.state.occupied);
         let demanded = self.wishes.demanded[self.block];

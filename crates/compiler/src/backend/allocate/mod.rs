@@ -40,7 +40,11 @@ pub struct Move {
 #[derive(Clone, Debug)]
 pub enum Step {
     /// The block's instruction with this index.
-    Run { index: usize, uses: SmallVec<[Location; 3]>, definitions: SmallVec<[Register; 2]> },
+    Run {
+        index: usize,
+        uses: SmallVec<[Location; 3]>,
+        definitions: SmallVec<[Register; 2]>,
+    },
     Move(Move),
 }
 
@@ -84,7 +88,11 @@ struct Allocator<'a, O> {
 }
 
 /// The `pinned` values are spilled only if nothing else can be.
-pub fn allocate<O>(routine: &Routine<O>, processor: &Processor, pinned: &FxHashSet<Value>) -> Allocation {
+pub fn allocate<O>(
+    routine: &Routine<O>,
+    processor: &Processor,
+    pinned: &FxHashSet<Value>,
+) -> Allocation {
     let liveness = Liveness::new(routine);
     let count = routine.blocks.len();
     let mut allocator = Allocator {
@@ -104,7 +112,8 @@ pub fn allocate<O>(routine: &Routine<O>, processor: &Processor, pinned: &FxHashS
     for block in 0..count {
         allocator.walk(block);
         let around = liveness.loops_around(block).next().filter(|blocks| *blocks.end() == block);
-        let is_innermost = |head: &usize| (head + 1..=block).all(|at| liveness.loop_end(at).is_none());
+        let is_innermost =
+            |head: &usize| (head + 1..=block).all(|at| liveness.loop_end(at).is_none());
         if let Some(head) = around.map(|blocks| *blocks.start()).filter(is_innermost) {
             allocator.improve_loop(head, block);
         }
@@ -239,7 +248,8 @@ impl<O> Allocator<'_, O> {
     /// Has the value stored before the outermost loop around `block` that does not define it.
     fn store_ahead(&mut self, value: Value, block: usize) -> bool {
         let loops = self.liveness.loops_around(block);
-        let outside = loops.filter(|blocks| self.liveness.is_defined_before(value, *blocks.start()));
+        let outside =
+            loops.filter(|blocks| self.liveness.is_defined_before(value, *blocks.start()));
         let Some(blocks) = outside.last() else { return false };
         self.stored_ahead.entry(value).or_default().push(blocks.clone());
         true

@@ -31,7 +31,8 @@ pub fn sequence(
     slots: &mut Slots,
 ) -> Vec<Move> {
     let readers = FxHashMap::default();
-    let mut sequencer = Sequencer { processor, slots, settled: occupied, readers, sequence: Vec::new() };
+    let mut sequencer =
+        Sequencer { processor, slots, settled: occupied, readers, sequence: Vec::new() };
     moves.retain(|one| sequencer.key(one.from) != sequencer.key(one.to));
     // Stores free registers and loads fill them, so moves within memory go between.
     let is_register = |location| matches!(location, Location::Register(_));

@@ -82,7 +82,8 @@ fn group<O>(
     spans: &[RangeInclusive<u32>],
     spilled: &FxHashSet<Value>,
 ) -> Vec<Vec<Value>> {
-    let mut leaders: FxHashMap<Value, Value> = spilled.iter().map(|value| (*value, *value)).collect();
+    let mut leaders: FxHashMap<Value, Value> =
+        spilled.iter().map(|value| (*value, *value)).collect();
     let mut groups: BTreeMap<Value, Vec<Value>> =
         spilled.iter().map(|value| (*value, vec![*value])).collect();
     // A result is stored only after its instruction has read the operands that die there.
@@ -90,14 +91,18 @@ fn group<O>(
         let (a, b) = (&spans[a.index()], &spans[b.index()]);
         a.start() != b.start() && (a.end() <= b.start() || b.end() <= a.start())
     };
-    let edges = routine.blocks.iter().enumerate().flat_map(|(from, block)| {
-        block.edges.iter().map(move |edge| (edge.target > from, edge))
-    });
+    let edges =
+        routine.blocks.iter().enumerate().flat_map(|(from, block)| {
+            block.edges.iter().map(move |edge| (edge.target > from, edge))
+        });
     let mut edges: Vec<_> = edges.collect();
     edges.sort_by_key(|(is_forward, _)| *is_forward);
     for (_, edge) in edges {
-        for (parameter, argument) in routine.blocks[edge.target].parameters.iter().zip(&edge.arguments) {
-            let (Some(&kept), Some(&merged)) = (leaders.get(parameter), leaders.get(argument)) else {
+        for (parameter, argument) in
+            routine.blocks[edge.target].parameters.iter().zip(&edge.arguments)
+        {
+            let (Some(&kept), Some(&merged)) = (leaders.get(parameter), leaders.get(argument))
+            else {
                 continue;
             };
             let can_share = kept != merged

@@ -36,10 +36,12 @@ impl Wishes {
                 let position = liveness.start(index) + 1 + offset as u32;
                 let result = instruction.definitions.first().map(|first| first.value);
                 if let Some((result, Some(wish))) = result.map(|one| (one, wishes[one.index()])) {
-                    let heir = instruction.used().take(1 + usize::from(instruction.commutes)).find(|value| {
-                        routine.values.class(*value) == routine.values.class(result)
-                            && !liveness.is_live_after(*value, index, position)
-                    });
+                    let heir = instruction.used().take(1 + usize::from(instruction.commutes)).find(
+                        |value| {
+                            routine.values.class(*value) == routine.values.class(result)
+                                && !liveness.is_live_after(*value, index, position)
+                        },
+                    );
                     heir.into_iter().for_each(|heir| wishes[heir.index()] = Some(wish));
                 }
                 for operand in &instruction.uses {

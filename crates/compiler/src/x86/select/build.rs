@@ -68,14 +68,24 @@ impl Selector<'_> {
     }
 
     /// Adds a result to an instruction, without making it an operand.
-    pub(super) fn define(&mut self, instruction: &mut Instruction, size: u32, rule: DefinitionRule) -> Value {
+    pub(super) fn define(
+        &mut self,
+        instruction: &mut Instruction,
+        size: u32,
+        rule: DefinitionRule,
+    ) -> Value {
         let value = self.fresh(size);
         instruction.definitions.push(Definition { value, rule });
         value
     }
 
     /// With `result`, the first operand is the first definition, of that size.
-    pub(super) fn build(&mut self, mnemonic: Mnemonic, result: Option<u32>, inputs: &[Input]) -> Instruction {
+    pub(super) fn build(
+        &mut self,
+        mnemonic: Mnemonic,
+        result: Option<u32>,
+        inputs: &[Input],
+    ) -> Instruction {
         let mnemonic = if self.has(Features::AVX2) { with_vex(mnemonic) } else { mnemonic };
         let result = result.map(|size| Operand::Definition { index: 0, size: size as u8 });
         let mut instruction = plain(mnemonic, result.as_slice());
@@ -84,12 +94,17 @@ impl Selector<'_> {
     }
 
     pub(super) fn add_input(&mut self, instruction: &mut Instruction, input: Input) {
-        let mut operand = |value, size: u32, rule| Operand::Use { index: add_use(instruction, value, rule), size: size as u8 };
+        let mut operand = |value, size: u32, rule| Operand::Use {
+            index: add_use(instruction, value, rule),
+            size: size as u8,
+        };
         let operand = match input {
             Input::Anywhere(value, size) if size <= self.values.bytes(value) => {
                 operand(value, size, UseRule::RegisterOrMemory)
             }
-            Input::Register(value, size) | Input::Anywhere(value, size) => operand(value, size, UseRule::Register),
+            Input::Register(value, size) | Input::Anywhere(value, size) => {
+                operand(value, size, UseRule::Register)
+            }
             Input::Fixed(value, size, register) => operand(value, size, UseRule::Fixed(register)),
             Input::Immediate(value) => Operand::Immediate(value),
             Input::Memory(address, size) => self.memory(instruction, &address, size),
@@ -99,7 +114,9 @@ impl Selector<'_> {
 
     fn memory(&mut self, instruction: &mut Instruction, address: &Address, size: u32) -> Operand {
         let base = match address.base {
-            ssa::Base::Pointer(pointer) => Base::Use(add_use(instruction, self.value(pointer), UseRule::Register)),
+            ssa::Base::Pointer(pointer) => {
+                Base::Use(add_use(instruction, self.value(pointer), UseRule::Register))
+            }
             ssa::Base::Slot(slot) => Base::Slot(slot),
             ssa::Base::Data(data) if address.index.is_none() => Base::Data(data),
             ssa::Base::Data(data) => {
@@ -107,7 +124,8 @@ impl Selector<'_> {
                 Base::Use(add_use(instruction, table, UseRule::Register))
             }
         };
-        let index = address.index.map(|index| add_use(instruction, self.value(index), UseRule::Register));
+        let index =
+            address.index.map(|index| add_use(instruction, self.value(index), UseRule::Register));
         if size > 0 {
             instruction.effect = Effect::Load(*address, size);
         }
@@ -124,7 +142,13 @@ impl Selector<'_> {
     }
 
     /// An instruction that overwrites its first operand.
-    pub(super) fn update(&mut self, mnemonic: Mnemonic, size: u32, first: Value, rest: &[Input]) -> Value {
+    pub(super) fn update(
+        &mut self,
+        mnemonic: Mnemonic,
+        size: u32,
+        first: Value,
+        rest: &[Input],
+    ) -> Value {
         let mut instruction = self.build(mnemonic, None, &[Input::Register(first, size)]);
         rest.iter().for_each(|input| self.add_input(&mut instruction, *input));
         let value = self.define(&mut instruction, size, DefinitionRule::Overwrite);
@@ -139,12 +163,16 @@ impl Selector<'_> {
 
     /// The address from which a value was loaded nearby, if it still holds that value.
     pub(super) fn reloadable(&self, value: ssa::Value) -> Option<Address> {
-        let (ssa::Op::Load(address), (_, loaded)) = (self.nearby(value)?, self.sites[value.index()]?) else {
+        let (ssa::Op::Load(address), (_, loaded)) =
+            (self.nearby(value)?, self.sites[value.index()]?)
+        else {
             return None;
         };
         let between = &self.source.blocks[self.block].instructions[loaded..self.index];
         let disturbs = |instruction: &ssa::Instruction| match &instruction.op {
-            ssa::Op::Store(other, stored) => address.may_overlap(self.size(value), other, self.size(*stored)),
+            ssa::Op::Store(other, stored) => {
+                address.may_overlap(self.size(value), other, self.size(*stored))
+            }
             op => matches!(op, ssa::Op::Call { .. }),
         };
         let is_safe = address.region == Region::ReadOnly
@@ -155,7 +183,9 @@ impl Selector<'_> {
     /// A value with the same low `size` bytes, and anything above them.
     pub(super) fn low(&mut self, value: ssa::Value, size: u32) -> Value {
         match self.foldable(value) {
-            Some(ssa::Op::Truncate(wider)) if size <= self.source.ty(value).bytes() => self.value(*wider),
+            Some(ssa::Op::Truncate(wider)) if size <= self.source.ty(value).bytes() => {
+                self.value(*wider)
+            }
             _ => self.value(value),
         }
     }
@@ -181,7 +211,8 @@ impl Selector<'_> {
 
     /// Operands of a commutative operation, with any that need no register second.
     pub(super) fn commuted(&self, left: ssa::Value, right: ssa::Value) -> (ssa::Value, ssa::Value) {
-        let is_light = |value| self.source.constant(value).is_some() || self.folded_load(value).is_some();
+        let is_light =
+            |value| self.source.constant(value).is_some() || self.folded_load(value).is_some();
         if is_light(left) && !is_light(right) { (right, left) } else { (left, right) }
     }
 
@@ -199,7 +230,9 @@ impl Selector<'_> {
     pub(super) fn store(&mut self, address: &Address, value: ssa::Value) {
         let size = self.size(value);
         let mnemonic = if size > 8 { Mnemonic::Movdqu } else { Mnemonic::Mov };
-        let stored = self.immediate(value, size).unwrap_or_else(|| Input::Register(self.low(value, size), size));
+        let stored = self
+            .immediate(value, size)
+            .unwrap_or_else(|| Input::Register(self.low(value, size), size));
         let mut instruction = self.build(mnemonic, None, &[Input::Memory(*address, size), stored]);
         instruction.effect = Effect::Store(*address, size);
         instruction.cost = STORE[usize::from(size > 8)];
@@ -208,7 +241,9 @@ impl Selector<'_> {
 
     pub(super) fn address_of(&mut self, address: &Address) -> Value {
         match address.base {
-            ssa::Base::Pointer(pointer) if address.index.is_none() && address.displacement == 0 => self.value(pointer),
+            ssa::Base::Pointer(pointer) if address.index.is_none() && address.displacement == 0 => {
+                self.value(pointer)
+            }
             _ => self.make(Mnemonic::Lea, 8, &[Input::Memory(*address, 0)]),
         }
     }

@@ -14,18 +14,26 @@ impl Selector<'_> {
     fn internal_registers(&self, values: &[ssa::Value]) -> Vec<Register> {
         let mut general = GENERAL_REGISTERS.into_iter().map(Register::general);
         let mut vector = (0..16).map(Register::vector);
-        let next = |value: &ssa::Value| if self.source.ty(*value).is_vector() { vector.next() } else { general.next() };
+        let next = |value: &ssa::Value| {
+            if self.source.ty(*value).is_vector() { vector.next() } else { general.next() }
+        };
         values.iter().map(next).map(|register| register.expect("they are few enough")).collect()
     }
 
     fn define_all(&mut self, instruction: &mut Instruction, values: &[ssa::Value]) {
         for (value, register) in values.iter().zip(self.internal_registers(values)) {
-            let defined = self.define(instruction, self.size(*value), DefinitionRule::Fixed(register));
+            let defined =
+                self.define(instruction, self.size(*value), DefinitionRule::Fixed(register));
             self.mapped[value.index()] = Some(defined);
         }
     }
 
-    fn use_all(&mut self, instruction: &mut Instruction, values: &[ssa::Value], registers: Vec<Register>) {
+    fn use_all(
+        &mut self,
+        instruction: &mut Instruction,
+        values: &[ssa::Value],
+        registers: Vec<Register>,
+    ) {
         for (value, register) in values.iter().zip(registers) {
             add_use(instruction, self.value(*value), UseRule::Fixed(register));
         }
@@ -38,17 +46,26 @@ impl Selector<'_> {
             self.define_all(&mut enter, parameters);
             return self.push(enter);
         };
-        let firsts = (0..parameters.len()).filter(|index| *index == 0 || !pairs.contains(&(index - 1)));
-        let widths: Vec<u32> = firsts.map(|index| if pairs.contains(&index) { 128 } else { 64 }).collect();
+        let firsts =
+            (0..parameters.len()).filter(|index| *index == 0 || !pairs.contains(&(index - 1)));
+        let widths: Vec<u32> =
+            firsts.map(|index| if pairs.contains(&index) { 128 } else { 64 }).collect();
         let arrive = |place| match place {
-            Place::Register(number) => self.define(&mut enter, 8, DefinitionRule::Fixed(Register::general(number))),
+            Place::Register(number) => {
+                self.define(&mut enter, 8, DefinitionRule::Fixed(Register::general(number)))
+            }
             Place::Stack(offset) => self.with_source(Source::Argument(offset as u32), 8),
         };
-        let arrived: Vec<Value> = abi::arguments(&widths).into_iter().flatten().map(arrive).collect();
+        let arrived: Vec<Value> =
+            abi::arguments(&widths).into_iter().flatten().map(arrive).collect();
         self.push(enter);
         for (parameter, value) in parameters.iter().zip(arrived) {
             let ty = self.source.ty(*parameter);
-            let clean = if ty == Type::POINTER { value } else { self.narrow(Input::Anywhere(value, self.size(*parameter)), ty) };
+            let clean = if ty == Type::POINTER {
+                value
+            } else {
+                self.narrow(Input::Anywhere(value, self.size(*parameter)), ty)
+            };
             self.mapped[parameter.index()] = Some(clean);
         }
     }
@@ -63,7 +80,12 @@ impl Selector<'_> {
         self.push(leave);
     }
 
-    pub(super) fn call(&mut self, routine: RoutineId, arguments: &[ssa::Value], results: &[ssa::Value]) {
+    pub(super) fn call(
+        &mut self,
+        routine: RoutineId,
+        arguments: &[ssa::Value],
+        results: &[ssa::Value],
+    ) {
         let callee = self.summaries[routine.index()];
         self.callees.changes = self.callees.changes.with(callee.changes);
         self.callees.is_wide |= callee.is_wide;

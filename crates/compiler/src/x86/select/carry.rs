@@ -29,7 +29,9 @@ impl Selector<'_> {
         let mut chains: Vec<Vec<usize>> = Vec::new();
         let mut ends: FxHashMap<ssa::Value, usize> = FxHashMap::default();
         for (index, instruction) in self.source.blocks[self.block].instructions.iter().enumerate() {
-            let ssa::Op::Carry { subtract: false, left, carry, .. } = instruction.op else { continue };
+            let ssa::Op::Carry { subtract: false, left, carry, .. } = instruction.op else {
+                continue;
+            };
             let chain = match ends.remove(&carry) {
                 Some(chain) => chain,
                 None if self.constant_word(carry) == Some(0) && self.size(left) == 8 => {
@@ -73,17 +75,25 @@ impl Selector<'_> {
         }
     }
 
-    pub(super) fn carry(&mut self, subtract: bool, [left, right, carry]: [ssa::Value; 3], results: &[ssa::Value]) {
+    pub(super) fn carry(
+        &mut self,
+        subtract: bool,
+        [left, right, carry]: [ssa::Value; 3],
+        results: &[ssa::Value],
+    ) {
         use Mnemonic::*;
         let size = self.size(left);
         let (left, right) = if subtract { (left, right) } else { self.commuted(left, right) };
         let link = self.dual.get(&self.index).copied();
         let (mnemonic, incoming) = match link {
             Some(Link { home }) => {
-                let flag = self.carries.get(&carry).copied().unwrap_or_else(|| self.cleared_flag(home));
+                let flag =
+                    self.carries.get(&carry).copied().unwrap_or_else(|| self.cleared_flag(home));
                 (if home == CARRY { Adcx } else { Adox }, Some(flag))
             }
-            None if self.constant_word(carry) == Some(0) => (if subtract { Sub } else { Add }, None),
+            None if self.constant_word(carry) == Some(0) => {
+                (if subtract { Sub } else { Add }, None)
+            }
             None => (if subtract { Sbb } else { Adc }, Some(self.carry_in(carry))),
         };
         let right = if link.is_some() { self.readable(right, size) } else { self.any(right, size) };
@@ -91,7 +101,8 @@ impl Selector<'_> {
         let sum = self.update(mnemonic, size, left, &[right]);
         let outgoing = self.values.add_flag(link.map_or(CARRY, |link| link.home));
         let instruction = self.latest();
-        (instruction.reads_flag, instruction.commutes) = (incoming, !subtract && right.is_value() && size >= 4);
+        (instruction.reads_flag, instruction.commutes) =
+            (incoming, !subtract && right.is_value() && size >= 4);
         instruction.writes_flags.push(outgoing);
         self.carries.insert(results[1], outgoing);
         let carried = self.flag_value(if outgoing.home == CARRY { Setb } else { Seto }, outgoing);
@@ -114,15 +125,26 @@ impl Selector<'_> {
         flags[usize::from(home)]
     }
 
-    pub(super) fn wide_product(&mut self, left: ssa::Value, right: ssa::Value, results: &[ssa::Value]) {
+    pub(super) fn wide_product(
+        &mut self,
+        left: ssa::Value,
+        right: ssa::Value,
+        results: &[ssa::Value],
+    ) {
         let (left, right) = self.commuted(left, right);
         let has_mulx = self.has(Features::BMI2);
         let mut product = plain(if has_mulx { Mnemonic::Mulx } else { Mnemonic::Mul }, &[]);
         add_use(&mut product, self.value(left), UseRule::Fixed(if has_mulx { RDX } else { RAX }));
-        let rules = if has_mulx { [DefinitionRule::Register; 2] } else { [RAX, RDX].map(DefinitionRule::Fixed) };
+        let rules = if has_mulx {
+            [DefinitionRule::Register; 2]
+        } else {
+            [RAX, RDX].map(DefinitionRule::Fixed)
+        };
         let halves: [Value; 2] = rules.map(|rule| self.define(&mut product, 8, rule));
         if has_mulx {
-            [1, 0].into_iter().for_each(|index| add_operand(&mut product, Operand::Definition { index, size: 8 }));
+            [1, 0].into_iter().for_each(|index| {
+                add_operand(&mut product, Operand::Definition { index, size: 8 })
+            });
         }
         let right = self.readable(right, 8);
         self.add_input(&mut product, right);

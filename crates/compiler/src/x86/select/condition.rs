@@ -28,7 +28,9 @@ impl Selector<'_> {
         }
         let (condition, flag) = match (self.carry_flag(value), self.nearby(value)) {
             (Some(flag), _) => (Condition::Below, flag),
-            (_, Some(&ssa::Op::Compare { op, left, right })) if self.size(left) <= 8 || self.use_counts[value.index()] == 1 => {
+            (_, Some(&ssa::Op::Compare { op, left, right }))
+                if self.size(left) <= 8 || self.use_counts[value.index()] == 1 =>
+            {
                 self.compare(op, left, right)
             }
             _ => {
@@ -43,7 +45,8 @@ impl Selector<'_> {
         let size = self.size(left);
         let CompareOp::Less { signed } = op else {
             let (left, right) = self.commuted(left, right);
-            let flag = if size > 8 { self.compare_vectors(left, right) } else { self.equate(left, right) };
+            let flag =
+                if size > 8 { self.compare_vectors(left, right) } else { self.equate(left, right) };
             return (Condition::Equal, flag);
         };
         let less = if signed { Condition::Less } else { Condition::Below };
@@ -53,7 +56,10 @@ impl Selector<'_> {
         let next = next.map(|constant| sign_extended(constant.wrapping_add(1), size));
         if let Some(next) = next.filter(|next| i32::try_from(*next).is_ok()) {
             let word = self.readable(right, size);
-            return (less.negated(), self.set_flags(Mnemonic::Cmp, &[word, Input::Immediate(next)]));
+            return (
+                less.negated(),
+                self.set_flags(Mnemonic::Cmp, &[word, Input::Immediate(next)]),
+            );
         }
         (less, self.subtract_for_flags(left, right))
     }
@@ -76,7 +82,9 @@ impl Selector<'_> {
             Some(&ssa::Op::Binary { op: BinaryOp::And, left, right, .. }) => (left, right),
             _ => (left, left),
         };
-        let mask = self.immediate(mask, size).unwrap_or_else(|| Input::Register(self.low(mask, size), size));
+        let mask = self
+            .immediate(mask, size)
+            .unwrap_or_else(|| Input::Register(self.low(mask, size), size));
         let word = Input::Register(self.low(word, size), size);
         self.set_flags(Mnemonic::Test, &[word, mask])
     }
@@ -85,7 +93,8 @@ impl Selector<'_> {
         let size = self.size(left);
         let (left, right) = (self.value(left), self.readable(right, size));
         if self.has(Features::AVX2) {
-            let difference = Input::Register(self.vector(Mnemonic::Pxor, size, left, &[right]), size);
+            let difference =
+                Input::Register(self.vector(Mnemonic::Pxor, size, left, &[right]), size);
             return self.set_flags(Mnemonic::Ptest, &[difference, difference]);
         }
         let same = self.vector(Mnemonic::Pcmpeqb, size, left, &[right]);
@@ -118,11 +127,18 @@ impl Selector<'_> {
         self.push(branch);
     }
 
-    pub(super) fn choose(&mut self, condition: ssa::Value, then: ssa::Value, otherwise: ssa::Value) -> Value {
+    pub(super) fn choose(
+        &mut self,
+        condition: ssa::Value,
+        then: ssa::Value,
+        otherwise: ssa::Value,
+    ) -> Value {
         let size = self.size(then).max(4);
         let (mut condition, flag) = self.condition(condition);
         // The overwritten operand should be one that is not needed again.
-        let is_spare = |value: ssa::Value| self.use_counts[value.index()] == 1 || self.source.constant(value).is_some();
+        let is_spare = |value: ssa::Value| {
+            self.use_counts[value.index()] == 1 || self.source.constant(value).is_some()
+        };
         let (mut kept, mut moved) = (otherwise, then);
         if is_spare(then) && !is_spare(otherwise) {
             (kept, moved, condition) = (then, otherwise, condition.negated());

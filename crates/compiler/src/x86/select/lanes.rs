@@ -25,7 +25,13 @@ struct Shape {
 }
 
 impl Selector<'_> {
-    pub(super) fn lane_binary(&mut self, op: BinaryOp, lane: u32, left: ssa::Value, right: ssa::Value) -> Value {
+    pub(super) fn lane_binary(
+        &mut self,
+        op: BinaryOp,
+        lane: u32,
+        left: ssa::Value,
+        right: ssa::Value,
+    ) -> Value {
         let size = self.size(left);
         let mnemonic = match op {
             BinaryOp::Add => sum(lane),
@@ -56,28 +62,42 @@ impl Selector<'_> {
     }
 
     /// Multiplies the even lanes, then the odd, with an instruction for lanes twice as wide.
-    fn multiply_alternately(&mut self, Shape { size, lane }: Shape, left: ssa::Value, right: ssa::Value) -> Value {
+    fn multiply_alternately(
+        &mut self,
+        Shape { size, lane }: Shape,
+        left: ssa::Value,
+        right: ssa::Value,
+    ) -> Value {
         let (wide, by) = (Shape { size, lane: 2 * lane }, Count::Constant(lane));
         let mnemonic = if lane == 8 { Pmullw } else { Pmuludq };
         let [left, right] = [left, right].map(|factor| self.value(factor));
-        let [left_odd, right_odd] = [left, right].map(|factor| self.shift_logically(LOGICAL_RIGHT, wide, factor, by));
+        let [left_odd, right_odd] =
+            [left, right].map(|factor| self.shift_logically(LOGICAL_RIGHT, wide, factor, by));
         let even = self.pair(mnemonic, size, left, right);
         let odd = self.pair(mnemonic, size, left_odd, right_odd);
         let mask = self.repeated(size, wide.lane, ssa::low_bits(lane));
-        let parts = vec![self.pair(Pand, size, even, mask), self.shift_logically(ShiftOp::Left, wide, odd, by)];
+        let parts = vec![
+            self.pair(Pand, size, even, mask),
+            self.shift_logically(ShiftOp::Left, wide, odd, by),
+        ];
         self.unite(size, parts)
     }
 
     /// Whether the upper half of each 64-bit lane is zero by construction.
     fn is_short(&self, value: ssa::Value) -> bool {
         let is_short_constant = |value| {
-            self.source.constant(value).is_some_and(|one| (0..4).all(|index| one.lane(64, index) >> 32 == 0))
+            self.source
+                .constant(value)
+                .is_some_and(|one| (0..4).all(|index| one.lane(64, index) >> 32 == 0))
         };
         match self.definition(value) {
             Some(&ssa::Op::Binary { op: BinaryOp::And, right, .. }) => is_short_constant(right),
-            Some(&ssa::Op::Shift { op: LOGICAL_RIGHT, lane: 64, count, .. }) => self.constant_word(count) >= Some(32),
+            Some(&ssa::Op::Shift { op: LOGICAL_RIGHT, lane: 64, count, .. }) => {
+                self.constant_word(count) >= Some(32)
+            }
             Some(&ssa::Op::Splat(word)) => {
-                self.size(word) == 8 && matches!(self.definition(word), Some(ssa::Op::Extend { signed: false, .. }))
+                self.size(word) == 8
+                    && matches!(self.definition(word), Some(ssa::Op::Extend { signed: false, .. }))
             }
             _ => is_short_constant(value),
         }
@@ -96,14 +116,22 @@ impl Selector<'_> {
         }
         let (left, right) = (self.value(left), self.value(right));
         let low = self.pair(Pmuludq, size, left, right);
-        let Some(crossed) = crossed.into_iter().reduce(|one, other| self.pair(Paddq, size, one, other)) else {
+        let Some(crossed) =
+            crossed.into_iter().reduce(|one, other| self.pair(Paddq, size, one, other))
+        else {
             return low;
         };
         let high = self.shift_logically(ShiftOp::Left, shape, crossed, by);
         self.pair(Paddq, size, low, high)
     }
 
-    pub(super) fn lane_shift(&mut self, op: ShiftOp, lane: u32, of: ssa::Value, count: ssa::Value) -> Value {
+    pub(super) fn lane_shift(
+        &mut self,
+        op: ShiftOp,
+        lane: u32,
+        of: ssa::Value,
+        count: ssa::Value,
+    ) -> Value {
         let (shape, of) = (Shape { size: self.size(of), lane }, self.value(of));
         let count = match self.constant_word(count) {
             Some(count) => Count::Constant(count as u32 % lane),
@@ -147,7 +175,9 @@ impl Selector<'_> {
         {
             let (lane, by) = (shape.lane / 8, count / 8);
             let source = |at: u32| (at / lane * lane + (at + lane - by) % lane) as u8;
-            return self.together(|this| this.shuffle(of, of, &(0..shape.size).map(source).collect::<Vec<_>>()));
+            return self.together(|this| {
+                this.shuffle(of, of, &(0..shape.size).map(source).collect::<Vec<_>>())
+            });
         }
         self.together(|this| {
             let low = this.shift_logically(LOGICAL_RIGHT, shape, of, right);
@@ -159,12 +189,20 @@ impl Selector<'_> {
     fn shift_all(&mut self, mnemonic: Mnemonic, size: u32, of: Value, count: Count) -> Value {
         let count = match count {
             Count::Constant(count) => Input::Immediate(count.into()),
-            Count::Variable(count) => Input::Anywhere(self.word_to_vector(Input::Anywhere(count, 4)), 16),
+            Count::Variable(count) => {
+                Input::Anywhere(self.word_to_vector(Input::Anywhere(count, 4)), 16)
+            }
         };
         self.vector(mnemonic, size, of, &[count])
     }
 
-    fn shift_logically(&mut self, op: ShiftOp, Shape { size, lane }: Shape, of: Value, count: Count) -> Value {
+    fn shift_logically(
+        &mut self,
+        op: ShiftOp,
+        Shape { size, lane }: Shape,
+        of: Value,
+        count: Count,
+    ) -> Value {
         let mnemonics = match (op, count) {
             (ShiftOp::Left, Count::Constant(1)) => return self.pair(sum(lane), size, of, of),
             (ShiftOp::Left, _) => [Psllw, Psllw, Pslld, Psllq],
@@ -176,7 +214,11 @@ impl Selector<'_> {
         }
         // Bytes shift in pairs, and then lose what crossed from one to the other.
         let kept = match count {
-            Count::Constant(count) => self.repeated(size, 8, if op == ShiftOp::Left { 0xff << count } else { 0xff >> count }),
+            Count::Constant(count) => self.repeated(
+                size,
+                8,
+                if op == ShiftOp::Left { 0xff << count } else { 0xff >> count },
+            ),
             Count::Variable(count) => {
                 let ones = self.word(0xff);
                 let byte = self.shift_by(op, 1, ones, count);

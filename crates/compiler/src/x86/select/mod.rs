@@ -116,7 +116,10 @@ impl<'a> Selector<'a> {
     fn survey(&mut self) {
         for (at, block) in self.source.blocks.iter().enumerate() {
             for (index, instruction) in block.instructions.iter().enumerate() {
-                instruction.results.iter().for_each(|value| self.sites[value.index()] = Some((at, index)));
+                instruction
+                    .results
+                    .iter()
+                    .for_each(|value| self.sites[value.index()] = Some((at, index)));
             }
             let operands = block.instructions.iter().flat_map(|one| one.op.operands());
             let arguments = block.terminator.edges().flat_map(|edge| &edge.arguments);
@@ -168,9 +171,13 @@ impl<'a> Selector<'a> {
         let value = match instruction.op {
             Store(ref address, value) => return self.store(address, value),
             Call { routine, ref arguments } => return self.call(routine, arguments, results),
-            Carry { subtract, left, right, carry } => return self.carry(subtract, [left, right, carry], results),
+            Carry { subtract, left, right, carry } => {
+                return self.carry(subtract, [left, right, carry], results);
+            }
             WideProduct(left, right) => return self.wide_product(left, right, results),
-            Binary { op, lane, left, right } if is_vector => self.lane_binary(op, lane, left, right),
+            Binary { op, lane, left, right } if is_vector => {
+                self.lane_binary(op, lane, left, right)
+            }
             Binary { op, left, right, .. } => self.binary(op, left, right),
             Not(of) if is_vector => self.vector_not(of),
             Not(of) => self.not(of),
@@ -178,7 +185,9 @@ impl<'a> Selector<'a> {
             Shift { op, of, count, .. } => self.shift(op, of, count),
             SwapBytes(of) => self.swap_bytes(of),
             Compare { .. } => self.truth_value(results[0]),
-            Select { condition, then, otherwise } if is_vector => self.blend(condition, then, otherwise),
+            Select { condition, then, otherwise } if is_vector => {
+                self.blend(condition, then, otherwise)
+            }
             Select { condition, then, otherwise } => self.choose(condition, then, otherwise),
             Extend { of, signed } => self.extend(of, signed, size),
             Truncate(of) => self.truncate(of, self.source.ty(results[0])),
@@ -225,7 +234,8 @@ impl<'a> Selector<'a> {
 
     fn vector_constant(&mut self, bytes: &[u8]) -> Value {
         let is_zero = bytes.iter().all(|byte| *byte == 0);
-        let source = if is_zero { Source::Immediate(0) } else { Source::Data(self.pool.constant(bytes)) };
+        let source =
+            if is_zero { Source::Immediate(0) } else { Source::Data(self.pool.constant(bytes)) };
         self.with_source(source, bytes.len() as u32)
     }
 

@@ -6,7 +6,9 @@ use super::carry::RCX;
 use crate::backend::machine::Value;
 use crate::ssa::{self, Named};
 use cycloid_isa::x86::{Slot, named_form};
-use iced_x86::OpCodeOperandKind::{imm16, imm32, imm32sex64, r32_or_mem, r64_or_mem, xmm_or_mem, ymm_or_mem};
+use iced_x86::OpCodeOperandKind::{
+    imm16, imm32, imm32sex64, r32_or_mem, r64_or_mem, xmm_or_mem, ymm_or_mem,
+};
 
 impl Selector<'_> {
     pub(super) fn named(&mut self, named: &Named, operands: &[ssa::Value], size: u32) -> Value {
@@ -19,9 +21,14 @@ impl Selector<'_> {
             inputs.push(match *slot {
                 Slot::Operand(index) => {
                     let (operand, size) = (operands[index], self.size(operands[index]));
-                    let takes_memory = matches!(kind, r32_or_mem | r64_or_mem | xmm_or_mem | ymm_or_mem)
-                        && encoding.memory_size().size() == size as usize;
-                    if takes_memory { self.readable(operand, size) } else { Input::Register(self.value(operand), size) }
+                    let takes_memory =
+                        matches!(kind, r32_or_mem | r64_or_mem | xmm_or_mem | ymm_or_mem)
+                            && encoding.memory_size().size() == size as usize;
+                    if takes_memory {
+                        self.readable(operand, size)
+                    } else {
+                        Input::Register(self.value(operand), size)
+                    }
                 }
                 Slot::Count(index) => Input::Fixed(self.value(operands[index]), 1, RCX),
                 _ => {
@@ -40,6 +47,10 @@ impl Selector<'_> {
             return self.update(mnemonic, size, first, &inputs);
         }
         let result = self.make(mnemonic, size, &inputs);
-        if size < 4 { self.narrow(Input::Anywhere(result, size), ssa::Type::Word(8 * size)) } else { result }
+        if size < 4 {
+            self.narrow(Input::Anywhere(result, size), ssa::Type::Word(8 * size))
+        } else {
+            result
+        }
     }
 }

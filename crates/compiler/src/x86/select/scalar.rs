@@ -12,11 +12,13 @@ use iced_x86::Mnemonic::{self, *};
 impl Selector<'_> {
     pub(super) fn binary(&mut self, op: BinaryOp, left: ssa::Value, right: ssa::Value) -> Value {
         let size = self.size(left);
-        let either_way = |this: &mut Self, pattern: fn(&mut Self, ssa::Value, ssa::Value) -> Option<Value>| {
-            pattern(this, left, right).or_else(|| pattern(this, right, left))
-        };
+        let either_way =
+            |this: &mut Self, pattern: fn(&mut Self, ssa::Value, ssa::Value) -> Option<Value>| {
+                pattern(this, left, right).or_else(|| pattern(this, right, left))
+            };
         let special = match op {
-            BinaryOp::Add => either_way(self, Self::scaled_sum).or_else(|| either_way(self, |this, word, bit| this.with_carry(Adc, word, bit))),
+            BinaryOp::Add => either_way(self, Self::scaled_sum)
+                .or_else(|| either_way(self, |this, word, bit| this.with_carry(Adc, word, bit))),
             BinaryOp::Sub if self.constant_word(left) == Some(0) => Some(self.negate(right)),
             BinaryOp::Sub => self.with_carry(Sbb, left, right),
             BinaryOp::And => either_way(self, Self::and_not).or_else(|| self.low_mask(left, right)),
@@ -32,7 +34,8 @@ impl Selector<'_> {
                 BinaryOp::Or => (Or, size.max(4)),
                 _ => (Xor, size.max(4)),
             };
-            let (left, right) = if op.commutes() { self.commuted(left, right) } else { (left, right) };
+            let (left, right) =
+                if op.commutes() { self.commuted(left, right) } else { (left, right) };
             let (left, right) = (self.overwritable(left), self.any(right, size));
             let result = self.update(mnemonic, size, left, &[right]);
             // A narrow second operand may be part of a wider word, and so unfit to be the first.
@@ -47,12 +50,16 @@ impl Selector<'_> {
     }
 
     fn scaled_sum(&mut self, base: ssa::Value, scaled: ssa::Value) -> Option<Value> {
-        let &ssa::Op::Shift { op: ShiftOp::Left, of, count, .. } = self.foldable(scaled)? else { return None };
+        let &ssa::Op::Shift { op: ShiftOp::Left, of, count, .. } = self.foldable(scaled)? else {
+            return None;
+        };
         let size = self.size(base);
         let count = self.constant_word(count).filter(|count| *count <= 3 && size >= 4)?;
         let index = self.low(of, size);
         Some(match self.immediate(base, size) {
-            Some(Input::Immediate(constant)) => self.effective_address(size, None, index, 1 << count, constant as i32),
+            Some(Input::Immediate(constant)) => {
+                self.effective_address(size, None, index, 1 << count, constant as i32)
+            }
             _ => {
                 let base = self.low(base, size);
                 self.effective_address(size, Some(base), index, 1 << count, 0)
@@ -60,7 +67,14 @@ impl Selector<'_> {
         })
     }
 
-    fn effective_address(&mut self, size: u32, base: Option<Value>, index: Value, scale: u8, displacement: i32) -> Value {
+    fn effective_address(
+        &mut self,
+        size: u32,
+        base: Option<Value>,
+        index: Value,
+        scale: u8,
+        displacement: i32,
+    ) -> Value {
         let start = if base.is_some() { Base::Use(1) } else { Base::None };
         let address = Operand::Memory { base: start, index: Some(0), scale, displacement, size: 0 };
         let mut sum = plain(Lea, &[Operand::Definition { index: 0, size: size as u8 }, address]);
@@ -80,7 +94,12 @@ impl Selector<'_> {
         }
     }
 
-    fn with_carry(&mut self, mnemonic: Mnemonic, word: ssa::Value, bit: ssa::Value) -> Option<Value> {
+    fn with_carry(
+        &mut self,
+        mnemonic: Mnemonic,
+        word: ssa::Value,
+        bit: ssa::Value,
+    ) -> Option<Value> {
         let flag = self.carry_flag(self.widened_carry(bit)?);
         let (size, word) = (self.size(word), self.value(word));
         let result = self.update(mnemonic, size, word, &[Input::Immediate(0)]);
@@ -121,7 +140,9 @@ impl Selector<'_> {
     }
 
     fn low_mask(&mut self, word: ssa::Value, mask: ssa::Value) -> Option<Value> {
-        let bits = [8, 16, 32].into_iter().find(|bits| self.constant_word(mask) == Some(ssa::low_bits(*bits)))?;
+        let bits = [8, 16, 32]
+            .into_iter()
+            .find(|bits| self.constant_word(mask) == Some(ssa::low_bits(*bits)))?;
         let low = Input::Anywhere(self.low(word, bits / 8), bits / 8);
         Some(self.narrow(low, Type::Word(bits)))
     }
@@ -145,7 +166,11 @@ impl Selector<'_> {
                 product
             }
         };
-        if own == size { product } else { self.narrow(Input::Anywhere(product, own), Type::Word(8 * own)) }
+        if own == size {
+            product
+        } else {
+            self.narrow(Input::Anywhere(product, own), Type::Word(8 * own))
+        }
     }
 
     fn divide(&mut self, op: BinaryOp, left: ssa::Value, right: ssa::Value) -> Value {
@@ -170,9 +195,12 @@ impl Selector<'_> {
     pub(super) fn shift(&mut self, op: ShiftOp, of: ssa::Value, count: ssa::Value) -> Value {
         let size = self.size(of);
         let has_bmi = self.has(Features::BMI2) && size >= 4;
-        if let Some(count) = self.constant_word(count).map(|count| count as i64 % i64::from(8 * size)) {
+        if let Some(count) =
+            self.constant_word(count).map(|count| count as i64 % i64::from(8 * size))
+        {
             if op == ShiftOp::RotateLeft && has_bmi {
-                let inputs = [self.readable(of, size), Input::Immediate(-count & i64::from(8 * size - 1))];
+                let inputs =
+                    [self.readable(of, size), Input::Immediate(-count & i64::from(8 * size - 1))];
                 return self.make(Rorx, size, &inputs);
             }
             let word = self.overwritable(of);
@@ -193,7 +221,11 @@ impl Selector<'_> {
             _ => None,
         };
         match flagless.filter(|_| self.has(Features::BMI2) && size >= 4) {
-            Some(mnemonic) => self.make(mnemonic, size, &[Input::Anywhere(word, size), Input::Register(count, size)]),
+            Some(mnemonic) => self.make(
+                mnemonic,
+                size,
+                &[Input::Anywhere(word, size), Input::Register(count, size)],
+            ),
             None => self.update(shift_mnemonic(op), size, word, &[Input::Fixed(count, 1, RCX)]),
         }
     }
@@ -214,7 +246,8 @@ impl Selector<'_> {
             return self.mask(of, size);
         }
         let narrow = self.readable(of, self.size(of));
-        let wide = self.make(if self.size(of) == 4 { Movsxd } else { Movsx }, size.max(4), &[narrow]);
+        let wide =
+            self.make(if self.size(of) == 4 { Movsxd } else { Movsx }, size.max(4), &[narrow]);
         if size == 2 { self.narrow(Input::Anywhere(wide, 2), Type::Word(16)) } else { wide }
     }
 
@@ -226,7 +259,9 @@ impl Selector<'_> {
     /// A value of this type from an input of its size.
     pub(super) fn narrow(&mut self, low: Input, ty: Type) -> Value {
         match (ty, low) {
-            (Type::Bool, Input::Anywhere(word, _)) => self.update(And, 4, word, &[Input::Immediate(1)]),
+            (Type::Bool, Input::Anywhere(word, _)) => {
+                self.update(And, 4, word, &[Input::Immediate(1)])
+            }
             (Type::Word(32), _) => self.make(Mov, 4, &[low]),
             _ => self.make(Movzx, 4, &[low]),
         }

@@ -26,7 +26,9 @@ fn control(pattern: &[u8], source: impl Fn(u8, u8) -> u8) -> Option<u8> {
 
 /// Where a byte comes from if each group of four elements is permuted by an immediate.
 fn among_four(control: u8, at: u8, element: u8) -> u8 {
-    at / (4 * element) * (4 * element) + (control >> (at / element % 4 * 2) & 3) * element + at % element
+    at / (4 * element) * (4 * element)
+        + (control >> (at / element % 4 * 2) & 3) * element
+        + at % element
 }
 
 fn remap(pattern: &[u8], change: impl Fn(u8, u8) -> u8) -> Vec<u8> {
@@ -43,11 +45,20 @@ fn elements(pattern: &[u8], size: u8) -> Option<Vec<u8>> {
 }
 
 impl Selector<'_> {
-    pub(super) fn select_shuffle(&mut self, left: ssa::Value, right: ssa::Value, pattern: &[u8]) -> Value {
-        let (size, has_zeros) = (pattern.len() as u8, self.source.constant(right) == Some(Constant::ZERO));
+    pub(super) fn select_shuffle(
+        &mut self,
+        left: ssa::Value,
+        right: ssa::Value,
+        pattern: &[u8],
+    ) -> Value {
+        let (size, has_zeros) =
+            (pattern.len() as u8, self.source.constant(right) == Some(Constant::ZERO));
         let (left, right) = (self.value(left), self.value(right));
         if has_zeros {
-            return self.shuffle_one(left, &remap(pattern, |_, from| if from < size { from } else { ZERO }));
+            return self.shuffle_one(
+                left,
+                &remap(pattern, |_, from| if from < size { from } else { ZERO }),
+            );
         }
         self.shuffle(left, right, pattern)
     }
@@ -61,29 +72,46 @@ impl Selector<'_> {
                 _ => other,
             })
         };
-        let reads = |second: bool| pattern.iter().any(|from| *from < ZERO && (*from >= size) == second);
+        let reads =
+            |second: bool| pattern.iter().any(|from| *from < ZERO && (*from >= size) == second);
         if !reads(true) || !reads(false) {
-            return self.shuffle_one(if reads(true) { right } else { left }, &part(reads(true), ANY));
+            return self
+                .shuffle_one(if reads(true) { right } else { left }, &part(reads(true), ANY));
         }
         let swapped = remap(pattern, |_, from| if from < ZERO { from ^ size } else { from });
         for attempt in [Self::two_input_instruction, Self::unpack_after_shuffles] {
-            if let Some(done) = attempt(self, left, right, pattern).or_else(|| attempt(self, right, left, &swapped)) {
+            if let Some(done) =
+                attempt(self, left, right, pattern).or_else(|| attempt(self, right, left, &swapped))
+            {
                 return done;
             }
         }
-        let in_place = remap(pattern, |at, from| if from < ZERO { (from & size) + at } else { from });
+        let in_place =
+            remap(pattern, |at, from| if from < ZERO { (from & size) + at } else { from });
         if self.has(Features::AVX2) && elements(&in_place, 4).is_some() {
-            let parts = [(left, false), (right, true)].map(|(of, second)| self.shuffle_one(of, &part(second, ANY)));
+            let parts = [(left, false), (right, true)]
+                .map(|(of, second)| self.shuffle_one(of, &part(second, ANY)));
             return self.shuffle(parts[0], parts[1], &in_place);
         }
-        let parts = [(left, false), (right, true)].map(|(of, second)| self.shuffle_one(of, &part(second, ZERO)));
+        let parts = [(left, false), (right, true)]
+            .map(|(of, second)| self.shuffle_one(of, &part(second, ZERO)));
         self.unite(size.into(), parts.to_vec())
     }
 
-    fn two_input_instruction(&mut self, left: Value, right: Value, pattern: &[u8]) -> Option<Value> {
+    fn two_input_instruction(
+        &mut self,
+        left: Value,
+        right: Value,
+        pattern: &[u8],
+    ) -> Option<Value> {
         let (count, size) = (pattern.len() as u8, pattern.len() as u32);
         let with = |this: &mut Self, mnemonic, first, second, control: u8| {
-            Some(this.vector(mnemonic, size, first, &[Input::Anywhere(second, size), Input::Immediate(control.into())]))
+            Some(this.vector(
+                mnemonic,
+                size,
+                first,
+                &[Input::Anywhere(second, size), Input::Immediate(control.into())],
+            ))
         };
         if self.has(Features::AVX2)
             && let Some(mask) = control(pattern, |mask, at| at + (mask >> (at / 4) & 1) * count)
@@ -93,8 +121,11 @@ impl Selector<'_> {
         if let Some(mnemonic) = unpacking(pattern, count) {
             return Some(self.pair(mnemonic, size, left, right));
         }
-        let aligned = |by: u8, at: u8| if at % 16 + by < 16 { at + by } else { at + by - 16 + count };
-        if let Some(by) = (1..16).find(|by| self.has(Features::SSSE3) && gives(pattern, |at| aligned(*by, at))) {
+        let aligned =
+            |by: u8, at: u8| if at % 16 + by < 16 { at + by } else { at + by - 16 + count };
+        if let Some(by) =
+            (1..16).find(|by| self.has(Features::SSSE3) && gives(pattern, |at| aligned(*by, at)))
+        {
             return with(self, Palignr, right, left, by);
         }
         if self.has(Features::AVX2)
@@ -103,23 +134,43 @@ impl Selector<'_> {
             return with(self, Pblendw, left, right, mask);
         }
         match elements(pattern, 16)?[..] {
-            [0, 2] => Some(self.vector(Vinserti128, size, left, &[Input::Anywhere(right, 16), Input::Immediate(1)])),
+            [0, 2] => Some(self.vector(
+                Vinserti128,
+                size,
+                left,
+                &[Input::Anywhere(right, 16), Input::Immediate(1)],
+            )),
             [low, high] => with(self, Vperm2i128, left, right, low | high << 4),
             _ => None,
         }
     }
 
     /// Where the inputs alternate, gathers each one's elements at the bottom and interleaves them.
-    fn unpack_after_shuffles(&mut self, left: Value, right: Value, pattern: &[u8]) -> Option<Value> {
+    fn unpack_after_shuffles(
+        &mut self,
+        left: Value,
+        right: Value,
+        pattern: &[u8],
+    ) -> Option<Value> {
         let count = pattern.len() as u8;
-        let alternates = |element: &u8| (0..).zip(pattern).all(|(at, from)| from / count == at / element % 2);
-        let element = [8, 4].into_iter().find(alternates).filter(|_| elements(pattern, 4).is_some())?;
+        let alternates =
+            |element: &u8| (0..).zip(pattern).all(|(at, from)| from / count == at / element % 2);
+        let element =
+            [8, 4].into_iter().find(alternates).filter(|_| elements(pattern, 4).is_some())?;
         let parts = [(left, 0), (right, element)].map(|(of, first)| {
-            let source = |at: u8| at / 16 * 16 + at % 16 / element * 2 * element + first + at % element;
-            let gathered = remap(pattern, |at, _| if at % 16 < 8 { pattern[usize::from(source(at))] % count } else { ANY });
+            let source =
+                |at: u8| at / 16 * 16 + at % 16 / element * 2 * element + first + at % element;
+            let gathered = remap(pattern, |at, _| {
+                if at % 16 < 8 { pattern[usize::from(source(at))] % count } else { ANY }
+            });
             self.shuffle_one(of, &gathered)
         });
-        Some(self.pair(if element == 8 { Punpcklqdq } else { Punpckldq }, count.into(), parts[0], parts[1]))
+        Some(self.pair(
+            if element == 8 { Punpcklqdq } else { Punpckldq },
+            count.into(),
+            parts[0],
+            parts[1],
+        ))
     }
 
     fn shuffle_one(&mut self, of: Value, pattern: &[u8]) -> Value {
@@ -134,16 +185,30 @@ impl Selector<'_> {
                 let indices = self.vector_constant(&indices.0);
                 return self.pair(Vpermd, size, indices, of);
             }
-            let exchanged = self.vector(Vperm2i128, size, of, &[Input::Register(of, size), Input::Immediate(1)]);
-            return self.shuffle(of, exchanged, &remap(pattern, |at, from| if crosses(at, from) { (from ^ 16) + 32 } else { from }));
+            let exchanged = self.vector(
+                Vperm2i128,
+                size,
+                of,
+                &[Input::Register(of, size), Input::Immediate(1)],
+            );
+            return self.shuffle(
+                of,
+                exchanged,
+                &remap(pattern, |at, from| if crosses(at, from) { (from ^ 16) + 32 } else { from }),
+            );
         }
         if self.has(Features::SSSE3) && !gives(&without_zeros(pattern), |at| at) {
-            let indices = self.vector_constant(&remap(pattern, |_, from| if from < ZERO { from % 16 } else { ZERO }));
+            let indices =
+                self.vector_constant(&remap(
+                    pattern,
+                    |_, from| if from < ZERO { from % 16 } else { ZERO },
+                ));
             return self.pair(Pshufb, size, of, indices);
         }
         if pattern.contains(&ZERO) {
             let moved = self.shuffle_one(of, &without_zeros(pattern));
-            return self.keep(moved, &remap(pattern, |_, from| if from == ZERO { 0 } else { 0xff }));
+            return self
+                .keep(moved, &remap(pattern, |_, from| if from == ZERO { 0 } else { 0xff }));
         }
         match elements(pattern, 2) {
             Some(_) => self.shuffle_words(of, pattern),
@@ -161,13 +226,17 @@ impl Selector<'_> {
         if gives(pattern, |at| at) {
             return Some(of);
         }
-        let in_half = |high: u8| move |control, at| if at / 8 % 2 == high { among_four(control, at, 2) } else { at };
+        let in_half = |high: u8| {
+            move |control, at| if at / 8 % 2 == high { among_four(control, at, 2) } else { at }
+        };
         let permutations = [
             (Pshufd, control(pattern, |control, at| among_four(control, at, 4))),
             (Pshuflw, control(pattern, in_half(0))),
             (Pshufhw, control(pattern, in_half(1))),
         ];
-        if let Some((mnemonic, Some(control))) = permutations.into_iter().find(|(_, control)| control.is_some()) {
+        if let Some((mnemonic, Some(control))) =
+            permutations.into_iter().find(|(_, control)| control.is_some())
+        {
             return Some(self.permute(mnemonic, size, of, control));
         }
         if let Some(mnemonic) = unpacking(pattern, 0) {
@@ -180,13 +249,18 @@ impl Selector<'_> {
             return None;
         }
         if let Some(lane) = [1, 2, 4, 8].into_iter().find(|lane| gives(pattern, |at| at % lane)) {
-            return Some(self.make(broadcast(lane.into()), size, &[Input::Anywhere(of, lane.into())]));
+            return Some(self.make(
+                broadcast(lane.into()),
+                size,
+                &[Input::Anywhere(of, lane.into())],
+            ));
         }
         if let Some(&[low, high]) = elements(pattern, 16).as_deref() {
             let halves = Input::Immediate((low | high << 4).into());
             return Some(self.vector(Vperm2i128, size, of, &[Input::Register(of, size), halves]));
         }
-        let control = control(pattern, |control, at| among_four(control, at, 8)).filter(|_| size == 32)?;
+        let control =
+            control(pattern, |control, at| among_four(control, at, 8)).filter(|_| size == 32)?;
         Some(self.permute(Vpermq, size, of, control))
     }
 
@@ -194,7 +268,8 @@ impl Selector<'_> {
     fn shuffle_words(&mut self, of: Value, pattern: &[u8]) -> Value {
         let wanted = |at: u8| pattern[usize::from(at)];
         let half = |high: u8| remap(pattern, |at, from| if at / 8 == high { from } else { ANY });
-        let picks = [0, 1].map(|high| control(&half(high), |control, at| among_four(control, at, 2)));
+        let picks =
+            [0, 1].map(|high| control(&half(high), |control, at| among_four(control, at, 2)));
         if let [Some(low), Some(high)] = picks {
             let partly = self.permute(Pshuflw, 16, of, low);
             return self.permute(Pshufhw, 16, partly, high);
@@ -206,9 +281,17 @@ impl Selector<'_> {
         });
         if gives(pattern, |at| pairs[usize::from(at)] / 4 * 4 + wanted(at) % 4) {
             let moved = self.shuffle_one(of, &pairs);
-            return self.shuffle_one(moved, &remap(pattern, |at, from| if from == ANY { ANY } else { at / 4 * 4 + from % 4 }));
+            return self.shuffle_one(
+                moved,
+                &remap(pattern, |at, from| if from == ANY { ANY } else { at / 4 * 4 + from % 4 }),
+            );
         }
-        let parts = [0, 1].map(|odd| self.shuffle_one(of, &remap(pattern, |at, from| if at / 2 % 2 == odd { from } else { ZERO })));
+        let parts = [0, 1].map(|odd| {
+            self.shuffle_one(
+                of,
+                &remap(pattern, |at, from| if at / 2 % 2 == odd { from } else { ZERO }),
+            )
+        });
         self.unite(16, parts.to_vec())
     }
 
@@ -225,12 +308,18 @@ impl Selector<'_> {
             if !mask.contains(&0xff) {
                 continue;
             }
-            let known = latest.take().filter(|(earlier, _)| *earlier == words).map(|(_, moved)| moved);
+            let known =
+                latest.take().filter(|(earlier, _)| *earlier == words).map(|(_, moved)| moved);
             let mut part = known.unwrap_or_else(|| self.shuffle_one(of, &words));
             let is_exact = to != source && !words.contains(&ANY);
             latest = Some((words, part));
             if to != source {
-                part = self.vector(if to == 1 { Psllw } else { Psrlw }, 16, part, &[Input::Immediate(8)]);
+                part = self.vector(
+                    if to == 1 { Psllw } else { Psrlw },
+                    16,
+                    part,
+                    &[Input::Immediate(8)],
+                );
             }
             parts.push(if is_exact { part } else { self.keep(part, &mask) });
         }
@@ -244,12 +333,20 @@ fn without_zeros(pattern: &[u8]) -> Vec<u8> {
 
 /// The instruction that interleaves as the pattern does, the second input's bytes starting at `second`.
 fn unpacking(pattern: &[u8], second: u8) -> Option<iced_x86::Mnemonic> {
-    let halves = [(0, [Punpcklbw, Punpcklwd, Punpckldq, Punpcklqdq]), (8, [Punpckhbw, Punpckhwd, Punpckhdq, Punpckhqdq])];
+    let halves = [
+        (0, [Punpcklbw, Punpcklwd, Punpckldq, Punpcklqdq]),
+        (8, [Punpckhbw, Punpckhwd, Punpckhdq, Punpckhqdq]),
+    ];
     halves.into_iter().find_map(|(start, mnemonics)| {
         let source = |element: u8, at: u8| {
-            at / 16 * 16 + start + at % 16 / (2 * element) * element + at % element + at / element % 2 * second
+            at / 16 * 16
+                + start
+                + at % 16 / (2 * element) * element
+                + at % element
+                + at / element % 2 * second
         };
-        let element = [8, 4, 2, 1].into_iter().find(|element| gives(pattern, |at| source(*element, at)))?;
+        let element =
+            [8, 4, 2, 1].into_iter().find(|element| gives(pattern, |at| source(*element, at)))?;
         Some(by_size(element.into(), mnemonics))
     })
 }

@@ -14,27 +14,54 @@ pub fn by_size(size: u32, mnemonics: [Mnemonic; 4]) -> Mnemonic {
 
 impl Selector<'_> {
     /// An instruction whose legacy form overwrites its first operand.
-    pub(super) fn vector(&mut self, mnemonic: Mnemonic, size: u32, first: Value, rest: &[Input]) -> Value {
+    pub(super) fn vector(
+        &mut self,
+        mnemonic: Mnemonic,
+        size: u32,
+        first: Value,
+        rest: &[Input],
+    ) -> Value {
         if !self.has(Features::AVX2) {
             return self.update(mnemonic, size, first, rest);
         }
         self.make(mnemonic, size, &[&[Input::Register(first, size)], rest].concat())
     }
 
-    pub(super) fn pair(&mut self, mnemonic: Mnemonic, size: u32, first: Value, second: Value) -> Value {
+    pub(super) fn pair(
+        &mut self,
+        mnemonic: Mnemonic,
+        size: u32,
+        first: Value,
+        second: Value,
+    ) -> Value {
         self.pair_with(mnemonic, size, first, Input::Anywhere(second, size))
     }
 
-    pub(super) fn pair_with(&mut self, mnemonic: Mnemonic, size: u32, first: Value, second: Input) -> Value {
+    pub(super) fn pair_with(
+        &mut self,
+        mnemonic: Mnemonic,
+        size: u32,
+        first: Value,
+        second: Input,
+    ) -> Value {
         let result = self.vector(mnemonic, size, first, &[second]);
-        let commutes = matches!(mnemonic, Pand | Por | Pxor | Paddb | Paddw | Paddd | Paddq | Pmullw | Pmulld | Pmuludq);
+        let commutes = matches!(
+            mnemonic,
+            Pand | Por | Pxor | Paddb | Paddw | Paddd | Paddq | Pmullw | Pmulld | Pmuludq
+        );
         let is_whole = self.values.bytes(first) >= size && second.is_value();
         self.latest().commutes = commutes && is_whole;
         result
     }
 
     /// An instruction with one vector operand and an immediate, which has no need to overwrite it.
-    pub(super) fn permute(&mut self, mnemonic: Mnemonic, size: u32, of: Value, control: u8) -> Value {
+    pub(super) fn permute(
+        &mut self,
+        mnemonic: Mnemonic,
+        size: u32,
+        of: Value,
+        control: u8,
+    ) -> Value {
         self.make(mnemonic, size, &[Input::Anywhere(of, size), Input::Immediate(control.into())])
     }
 
@@ -45,7 +72,8 @@ impl Selector<'_> {
 
     /// A 128-bit vector with a word at the bottom, and zeros above.
     pub(super) fn word_to_vector(&mut self, word: Input) -> Value {
-        let is_long = matches!(word, Input::Register(_, 8) | Input::Anywhere(_, 8) | Input::Memory(_, 8));
+        let is_long =
+            matches!(word, Input::Register(_, 8) | Input::Anywhere(_, 8) | Input::Memory(_, 8));
         self.make(if is_long { Movq } else { Movd }, 16, &[word])
     }
 
@@ -80,8 +108,15 @@ impl Selector<'_> {
     }
 
     /// An instruction whose first operand is its result, but may also be memory.
-    fn take_out(&mut self, mnemonic: Mnemonic, size: u32, vector: Input, index: Option<u32>) -> Value {
-        let inputs: Vec<Input> = [vector].into_iter().chain(index.map(|index| Input::Immediate(index.into()))).collect();
+    fn take_out(
+        &mut self,
+        mnemonic: Mnemonic,
+        size: u32,
+        vector: Input,
+        index: Option<u32>,
+    ) -> Value {
+        let inputs: Vec<Input> =
+            [vector].into_iter().chain(index.map(|index| Input::Immediate(index.into()))).collect();
         self.make(mnemonic, size, &inputs)
     }
 
@@ -133,7 +168,11 @@ impl Selector<'_> {
         }
         let whole = self.value(vector);
         if size == 16 && (lane == 2 || self.has(Features::AVX2)) {
-            let word = if lane < 4 { Input::Register(self.value(word), 4) } else { self.readable(word, lane) };
+            let word = if lane < 4 {
+                Input::Register(self.value(word), 4)
+            } else {
+                self.readable(word, lane)
+            };
             let mnemonic = by_size(lane, [Pinsrb, Pinsrw, Pinsrd, Pinsrq]);
             return self.vector(mnemonic, 16, whole, &[word, Input::Immediate(index.into())]);
         }
@@ -143,13 +182,19 @@ impl Selector<'_> {
         self.shuffle(whole, other, &(0..size).map(byte).collect::<Vec<_>>())
     }
 
-    pub(super) fn blend(&mut self, condition: ssa::Value, then: ssa::Value, otherwise: ssa::Value) -> Value {
+    pub(super) fn blend(
+        &mut self,
+        condition: ssa::Value,
+        then: ssa::Value,
+        otherwise: ssa::Value,
+    ) -> Value {
         let size = self.size(then);
-        let mask = self.derived.get(&Derived::Mask(condition, size)).copied().unwrap_or_else(|| {
-            let word = self.mask(condition, 4);
-            let low = self.word_to_vector(Input::Anywhere(word, 4));
-            self.spread(low, 4, size)
-        });
+        let mask =
+            self.derived.get(&Derived::Mask(condition, size)).copied().unwrap_or_else(|| {
+                let word = self.mask(condition, 4);
+                let low = self.word_to_vector(Input::Anywhere(word, 4));
+                self.spread(low, 4, size)
+            });
         self.derived.insert(Derived::Mask(condition, size), mask);
         let parts = [(Pand, then), (Pandn, otherwise)].map(|(mnemonic, value)| {
             (self.source.constant(value) != Some(Constant::ZERO)).then(|| {
