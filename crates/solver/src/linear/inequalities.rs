@@ -88,7 +88,7 @@ impl<'a> Inequalities<'a> {
         Some(level)
     }
 
-    pub fn solve(mut self, steps: &mut u64) -> Found {
+    pub fn solve(mut self, offsets: &[u8], steps: &mut u64) -> Found {
         let mut level = 0;
         while level < self.order.len() {
             let cost: usize = self.rows[level].iter().map(|each| each.row.multiples.len()).sum();
@@ -105,7 +105,8 @@ impl<'a> Inequalities<'a> {
                     self.forget_from(level);
                 }
                 [lower, upper] => {
-                    self.choose(level, lower, upper);
+                    let offset = offsets.get(self.order[level].index()).copied().unwrap_or(0);
+                    self.choose(level, lower, upper, offset);
                     level += 1;
                 }
             }
@@ -156,8 +157,8 @@ impl<'a> Inequalities<'a> {
         learned
     }
 
-    /// Takes the integer nearest zero, or failing that a fraction.
-    fn choose(&mut self, level: usize, lower: Option<Bound>, upper: Option<Bound>) {
+    /// Takes the integer nearest zero, moved up by `offset` as far as it can be, or failing that a fraction.
+    fn choose(&mut self, level: usize, lower: Option<Bound>, upper: Option<Bound>, offset: u8) {
         let variable = self.order[level];
         let floor = |numerator: &IBig, bound: &Bound| {
             numerator.div_euclid(&bound.denominator * &self.denominator)
@@ -177,7 +178,7 @@ impl<'a> Inequalities<'a> {
             self.denominator *= lower.denominator;
             self.values[variable.index()] = lower.numerator;
         } else {
-            let value = least.unwrap_or_default().max(IBig::ZERO);
+            let value = least.unwrap_or_default().max(IBig::ZERO) + offset;
             let value = most.into_iter().fold(value, IBig::min);
             self.values[variable.index()] = value * &self.denominator;
         }

@@ -22,6 +22,8 @@ pub struct Problem {
     pub ranks: Vec<u64>,
     /// By variable: whether it is likely to have only a few values.
     pub few: Vec<bool>,
+    /// By variable, or empty: how far above its least value to put it, if there is room.
+    pub offsets: Vec<u8>,
     /// Each row, and whether it is zero and not merely at least zero.
     pub rows: Vec<(Row, bool)>,
 }
@@ -49,9 +51,8 @@ pub fn solve(problem: Problem, steps: &mut u64) -> Verdict {
     *steps = steps.saturating_sub(equations.work + 8 * size);
     let count = equations.variable_count();
     let found = match left {
-        Ok(left) => {
-            Inequalities::new(&mut equations.reasons, left, count, &problem.few).solve(steps)
-        }
+        Ok(left) => Inequalities::new(&mut equations.reasons, left, count, &problem.few)
+            .solve(&problem.offsets, steps),
         Err(reason) => Found::Contradiction(reason),
     };
     match found {

@@ -3,7 +3,7 @@
 use super::Query;
 use super::clauses::Need;
 use super::numbers::System;
-use super::windows::is_large;
+use super::shapes::is_large;
 use crate::{Effort, equivalence, sat};
 use cycloid_kernel::{Op, Shape, Term, has_circuit};
 

@@ -3,6 +3,7 @@
 use super::Query;
 use super::gates::MAX_WORD;
 use super::numbers::System;
+use super::shapes::has_data;
 use crate::{Model, Value};
 use cycloid_kernel::{BOOL, Op, Sort, Term, Terms, power_of_two};
 use dashu_int::IBig;
@@ -111,13 +112,7 @@ impl Query<'_> {
                 denied.into_iter().map(|input| self.terms.not(input)).collect()
             }
             _ => {
-                let (terms, mut has_bytes) = (&*self.terms, false);
-                terms.subterms(&[formula], |term| {
-                    let is_gate = matches!(terms.op(term), Op::And | Op::Or | Op::Xor);
-                    has_bytes |= *terms.op(term) == Op::Byte || is_gate && terms.width(term) > 1;
-                    !has_bytes && *terms.op(term) != Op::Witness
-                });
-                return !has_bytes && self.evaluate(formula) == Some(IBig::ONE);
+                return !has_data(self.terms, formula) && self.evaluate(formula) == Some(IBig::ONE);
             }
         };
         depth > 0 && alternatives.into_iter().any(|x| self.holds_whatever_the_bytes(x, depth - 1))

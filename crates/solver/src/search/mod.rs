@@ -13,6 +13,7 @@ mod products;
 mod proof;
 mod quantifiers;
 mod selects;
+mod shapes;
 mod windows;
 
 use crate::linear::{self, Source, Verdict};

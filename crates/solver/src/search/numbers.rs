@@ -14,6 +14,8 @@ use std::sync::Arc;
 
 /// How many gates and layouts are searched for the reads and applications under one gate.
 const MAX_GATE_SCAN: usize = 24;
+/// Narrower terms are seldom lengths or indices.
+const MAX_DATA_BITS: u32 = 16;
 
 #[derive(Default)]
 pub struct System {
@@ -32,6 +34,9 @@ pub struct System {
     cuts: BTreeMap<Term, BTreeSet<u32>>,
     slices: Vec<Term>,
     few: Vec<bool>,
+    offsets: Vec<u8>,
+    /// Whether some variable is a read, an application or a witness.
+    pub has_reads: bool,
 }
 
 impl System {
@@ -40,7 +45,11 @@ impl System {
         for wrap in &self.wraps {
             (ranks[wrap.index()], few[wrap.index()]) = (0, true);
         }
-        Problem { ranks, few, rows: self.rows.clone() }
+        let mut offsets = std::mem::take(&mut self.offsets);
+        if !self.has_reads {
+            offsets.clear();
+        }
+        Problem { ranks, few, offsets, rows: self.rows.clone() }
     }
 
     pub fn is_wrap(&self, number: Term) -> bool {
@@ -58,6 +67,15 @@ impl System {
             self.subjects.push(subject);
             self.ranks.push(u64::from(width) << 32 | subject.index() as u64);
             self.few.push(width == 1);
+            self.has_reads |= matches!(terms.op(subject), Op::Byte | Op::Apply(_) | Op::Witness);
+            // Indices that are equal only by chance would call for lemmas that lead nowhere.
+            let is_index =
+                width > MAX_DATA_BITS && !matches!(terms.op(subject), Op::Quotient | Op::Product);
+            self.offsets.push(if is_index {
+                1 + (terms.fingerprint(subject) % 11) as u8
+            } else {
+                0
+            });
         }
         variable
     }

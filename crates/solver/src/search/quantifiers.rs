@@ -4,9 +4,12 @@
 use super::Query;
 use super::clauses::{Literal, Need};
 use super::numbers::System;
+use super::shapes::is_large;
+use crate::Effort;
 use cycloid_kernel::{Linear, Op, Rule, Sort, Term, Terms};
 use dashu_int::IBig;
 use dashu_int::ops::DivEuclid;
+use rustc_hash::FxHashSet;
 use std::sync::Arc;
 
 const MAX_GENERATION: u32 = 3;
@@ -85,6 +88,9 @@ impl Query<'_> {
 
     /// Tries the witnesses, the ends of each range, and the values in it that break the body.
     pub(super) fn instantiate_by_model(&mut self, system: &System) -> bool {
+        if !system.has_reads {
+            return false;
+        }
         let mut progress = false;
         for forall in self.held_foralls() {
             let (patterns, before) = (self.patterns(forall), self.limits.instances);
@@ -191,8 +197,12 @@ impl Query<'_> {
             let laws = self.laws(term);
             return laws.iter().filter(|law| self.add_theorem(**law, Need::Always)).count() > 0;
         }
+        let Op::Apply(function) = *self.terms.op(term) else { return false };
+        let body = self.terms.definition(function).and_then(|definition| definition.body);
+        let is_affordable =
+            body.is_some_and(|body| self.effort == Effort::Full || !is_large(self.terms, body));
         self.lemma(Rule::Unfold { body: false }, &[term])
-            | self.lemma(Rule::Unfold { body: true }, &[term])
+            | (is_affordable && self.lemma(Rule::Unfold { body: true }, &[term]))
     }
 }
 
@@ -314,12 +324,16 @@ fn solve_for_variable(
 
 /// Whether an array is another, or that one with some writes.
 fn is_made_from(terms: &Terms, array: Term, origin: Term) -> bool {
-    let mut found = false;
-    terms.subterms(&[array], |part| {
-        found |= part == origin;
-        terms.sort(part) == Sort::Bytes && part > origin
-    });
-    found
+    let (mut pending, mut seen) = (vec![array], FxHashSet::default());
+    while let Some(part) = pending.pop() {
+        match (terms.op(part), terms.operands(part)) {
+            _ if !seen.insert(part) => {}
+            (Op::Write, &[under, ..]) => pending.push(under),
+            (Op::Select, &[_, then, otherwise]) => pending.extend([then, otherwise]),
+            _ => {}
+        }
+    }
+    seen.contains(&origin)
 }
 
 fn convert(terms: &mut Terms, value: Term, sort: Sort) -> Option<Term> {

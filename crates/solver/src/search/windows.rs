@@ -3,13 +3,12 @@
 
 use super::Query;
 use super::numbers::System;
+use super::shapes::{has_data, is_bitwise, is_large, parts};
 use crate::Effort;
 use cycloid_kernel::{Op, Rule, Term, Terms, rewritten};
 use dashu_int::IBig;
 use rustc_hash::{FxHashMap, FxHashSet};
 
-/// Smaller arrays are read by listing their indices.
-const MIN_TERMS: usize = 64;
 const MAX_REPLACEMENTS: usize = 24;
 /// How many of the lowest differing terms on each side are paired.
 const MAX_COMPARED: usize = 48;
@@ -79,7 +78,7 @@ impl Query<'_> {
 
     /// Replacements, each true under the facts, that bring `source` nearer to `target`.
     fn counterparts(&mut self, source: Term, target: Term, facts: &[Term]) -> Vec<[Term; 2]> {
-        let [own, theirs] = [source, target].map(|root| self.terms.subterms(&[root], |_| true));
+        let [own, theirs] = [source, target].map(|root| parts(self.terms, root));
         let (mut pending, offered) =
             (inputs(self.terms, &own, &theirs), inputs(self.terms, &theirs, &own));
         let mut found: Vec<[Term; 2]> = Vec::new();
@@ -96,7 +95,11 @@ impl Query<'_> {
             let mut attempts = ranked.into_iter().take(MAX_ATTEMPTS);
             let Some((_, from, to, left)) = attempts.find(|(_, from, to, _)| {
                 let same = self.terms.equal(*from, *to);
-                self.solver.prove(self.terms, facts, same, Effort::Quick).is_ok()
+                let mut facts = facts.to_vec();
+                if !has_data(self.terms, same) {
+                    facts.retain(|fact| !has_data(self.terms, *fact));
+                }
+                self.solver.prove(self.terms, &facts, same, Effort::Quick).is_ok()
             }) else {
                 break;
             };
@@ -116,7 +119,7 @@ impl Query<'_> {
                     continue;
                 }
                 let difference = self.terms.sub(other, term);
-                if self.evaluate(difference).is_some_and(|value| !value.is_zero()) {
+                if self.evaluate(difference) != Some(IBig::ZERO) {
                     continue;
                 }
                 guesses.push([term, other]);
@@ -133,29 +136,18 @@ impl Query<'_> {
     }
 }
 
-pub fn is_large(terms: &Terms, bits: Term) -> bool {
-    let mut count = 0;
-    terms.subterms(&[bits], |term| {
-        count +=
-            usize::from(!matches!(terms.op(term), Op::Slice { .. } | Op::Literal(_) | Op::Byte));
-        count < MIN_TERMS
-    });
-    count >= MIN_TERMS
-}
-
 /// The lowest terms of `own` that `theirs` lacks: those that no differing gate leads up to.
 fn inputs(terms: &Terms, own: &[Term], theirs: &[Term]) -> Vec<Term> {
     let (mut mixed, mut plain, mut used) = (FxHashSet::default(), Vec::new(), FxHashSet::default());
     for &term in own.iter().filter(|term| theirs.binary_search(term).is_err()) {
         let operands = terms.operands(term);
-        let is_gate = matches!(terms.op(term), Op::And | Op::Or | Op::Xor);
-        if is_gate && terms.width(term) > 1 || operands.iter().any(|x| mixed.contains(x)) {
+        if is_bitwise(terms, term) || operands.iter().any(|x| mixed.contains(x)) {
             mixed.insert(term);
         } else {
             plain.push(term);
         }
     }
-    // Only what the gates and the result are made from counts, and not what is inside a witness.
+    // Only what the gates and the result are made from counts.
     let roots = mixed.iter().flat_map(|term| terms.operands(*term)).chain(own.last());
     let mut pending: Vec<Term> = roots.copied().collect();
     while let Some(term) = pending.pop() {
