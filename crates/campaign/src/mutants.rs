@@ -54,7 +54,7 @@ impl Subject {
     }
 
     fn prove_afresh(&self, object: &[u8]) -> String {
-        let settings = Settings { ignores_counterexamples: true };
+        let settings = Settings { ignores_counterexamples: true, leaves_gaps: true };
         match prove_object(&self.program, object, &self.hints, "", &settings) {
             Ok(certificate) => self.check(object, &certificate),
             Err(_) => "not proved".into(),

@@ -12,6 +12,9 @@ const MAX_ROUNDS: usize = 24;
 /// A longer array is taken as one thing.
 const MAX_ELEMENTS: u64 = 1024;
 
+/// A loop's site, a slot, and an offset in it.
+type Byte = (u64, usize, i64);
+
 pub fn settle(
     terms: &mut Terms,
     mut run_with: impl FnMut(&mut Terms, &Changes) -> Result<Run, Refusal>,
@@ -19,16 +22,22 @@ pub fn settle(
     let (mut changes, mut not_bits) = (Changes::new(), BTreeSet::new());
     for _ in 0..MAX_ROUNDS {
         let run = run_with(terms, &changes)?;
-        let mut found = Changes::new();
+        let (mut found, mut widened) = (Changes::new(), Vec::new());
         for each in &run.loops {
-            let changed = changed_by(terms, each, &mut not_bits);
+            let changed = changed_by(terms, each, &not_bits, &mut widened);
             // A contract's loop can be run several times at one site, among other variables.
             let is_ambiguous = found.insert(each.site, changed).is_some();
             not_bits.extend(is_ambiguous.then_some((each.site, usize::MAX, 0)));
         }
         found.retain(|site, _| !not_bits.contains(&(*site, usize::MAX, 0)));
-        if found == changes {
+        if found == changes && widened.is_empty() {
             return Ok((run, changes));
+        }
+        // One loop's bit may rest on another's, so none is given up until all have been found,
+        // and then the rest are found again.
+        if found == changes {
+            not_bits.extend(widened);
+            found.values_mut().flatten().for_each(|changed| changed.is_bit = false);
         }
         changes = found;
     }
@@ -38,7 +47,8 @@ pub fn settle(
 fn changed_by(
     terms: &mut Terms,
     each: &SourceLoop,
-    not_bits: &mut BTreeSet<(u64, usize, i64)>,
+    not_bits: &BTreeSet<Byte>,
+    widened: &mut Vec<Byte>,
 ) -> Vec<Changed> {
     let mut changed = Vec::new();
     let pairs = each.head.slots.iter().zip(&each.back.slots).enumerate();
@@ -71,7 +81,7 @@ fn changed_by(
                         let key = (each.site, slot, bytes.start);
                         let (was_bit, starts_as_bit) = bit_status(terms, each, slot, &bytes);
                         if was_bit && !after.is_some_and(|after| is_bit(terms, after)) {
-                            not_bits.insert(key);
+                            widened.push(key);
                         }
                         let is_bit = is_bool && starts_as_bit && !not_bits.contains(&key);
                         changed.push(Changed { slot, bytes: Some(bytes), is_bit });
