@@ -115,6 +115,7 @@ struct Site<'c> {
     arguments: Vec<Passed<'c>>,
     under: Option<Trail>,
     span: Span,
+    built_in: bool,
 }
 
 impl Site<'_> {
@@ -146,7 +147,10 @@ impl Site<'_> {
     fn outcome(&self, summary: &Summary, id: VariableId) -> Taint {
         let left = summary.exit.variables.get(&id).map(|slot| slot.taint.clone());
         let left = left.unwrap_or_default().unlabelled(&self.callee.variable(id).ty);
-        let text = format!("`{}` leaves a secret here", self.callee.name);
+        let text = match self.built_in {
+            true => "this writes a secret".into(),
+            false => format!("`{}` leaves a secret here", self.callee.name),
+        };
         left.map(|inside| match self.arguments.get(id.0 as usize) {
             Some(passed) if !inside.steps.is_empty() => {
                 self.source(inside.origin).then(passed.span, &text)
@@ -164,8 +168,11 @@ impl Walker<'_, '_> {
             return;
         }
         let arguments = call.arguments.iter().zip(callee.parameters());
-        let arguments = arguments.map(|(argument, to)| self.pass(argument, to)).collect();
-        let site = Site { callee, arguments, under: self.under(), span };
+        let mut arguments: Vec<_> = arguments.map(|(argument, to)| self.pass(argument, to)).collect();
+        // The user wrote an operator or a method, not these arguments.
+        let built_in = is_built_in(program, callee.span);
+        arguments.iter_mut().filter(|_| built_in).for_each(|passed| passed.span = span);
+        let site = Site { callee, arguments, under: self.under(), span, built_in };
         let seen = |passed: &Passed| (passed.taint.shape(), passed.guard.is_some());
         let summary = self.analysis.summary(Situation {
             function: call.callee,
@@ -184,7 +191,7 @@ impl Walker<'_, '_> {
             let Some((place, reach)) = &passed.written else { continue };
             let taint = site.outcome(&summary, VariableId(index as u32));
             if !same_labels(&place.ty, &callee.parameters()[index].ty) {
-                self.report(Sink::PublicPlace, place.span, taint.against(&place.ty));
+                self.report(Sink::PublicPlace, passed.span, taint.against(&place.ty));
             }
             self.write(place.root, reach, taint);
         }

@@ -1,7 +1,7 @@
 //! The ways in which a secret can leak, and the errors that explain them.
 
 use super::taint::{Origin, Trail};
-use cycloid_ir::{Diagnostic, Function, FunctionId, Program, Span, Type, VariableId};
+use cycloid_ir::{Diagnostic, Function, FunctionId, Program, Span};
 
 #[derive(Clone, Debug)]
 pub struct Leak {
@@ -174,24 +174,4 @@ fn opening(text: &str, open: char, close: char) -> Option<usize> {
         depth += i32::from(c == close) - i32::from(c == open);
         (depth == 0).then_some(at)
     })
-}
-
-/// An error for each `in_place` pair whose labels differ: they may be the same memory.
-pub fn unequal_partners(function: &Function) -> impl Iterator<Item = Diagnostic> {
-    let check = |&(a, b): &(VariableId, VariableId)| {
-        let (a, b) = (function.variable(a), function.variable(b));
-        let labels = |ty: &Type| match (ty.is_public(), ty.has_public_part()) {
-            (true, _) => "this is public",
-            (_, true) => "this is partly public",
-            _ => "this is not marked `public`",
-        };
-        (labels(&a.ty) != labels(&b.ty)).then(|| {
-            let (first, second) = (&a.name, &b.name);
-            Diagnostic::new(format!("`{first}` and `{second}` may overlap, but differ in secrecy"))
-                .label(a.span, labels(&a.ty))
-                .label(b.span, labels(&b.ty))
-                .help("mark both `public` or neither, or take them out of `#[in_place]`")
-        })
-    };
-    function.in_place.iter().filter_map(check)
 }

@@ -11,7 +11,7 @@ mod statements;
 mod taint;
 
 use calls::{Analysis, Bodies};
-use cycloid_ir::{Diagnostic, Features, FunctionId, FunctionKind, Program, StmtId};
+use cycloid_ir::{Diagnostic, Features, FunctionId, Program, StmtId};
 use std::collections::{BTreeMap, BTreeSet};
 
 /// How to compile an export and all that it calls.
@@ -48,10 +48,9 @@ pub fn analyse(
 
 /// Checks every export with every written variant, whatever its architecture.
 ///
-/// Secrets come in only through exports, so in other functions only the labels can be at fault.
+/// Secrets come in only through exports, so a function that none of them calls cannot leak.
 pub fn check(program: &Program) -> Result<(), Vec<Diagnostic>> {
-    let code = program.functions.iter().filter(|function| function.kind == FunctionKind::Code);
-    let mut errors: Vec<_> = code.flat_map(leak::unequal_partners).collect();
+    let mut errors = Vec::new();
     let mut analysis = Analysis::new(program, Bodies::All);
     for (_, function) in &program.exports {
         errors.extend(leak::explain(program, *function, &analysis.export(*function).leaks));

@@ -1,6 +1,6 @@
 //! What the secrecy analysis tells the compiler.
 
-use cycloid_compiler::secrecy::analyse;
+use cycloid_compiler::secrecy::{analyse, check};
 use cycloid_ir::Features;
 
 /// The name of each context's function, and how many of its `if`s are flat.
@@ -57,4 +57,27 @@ fn deep_loops_and_calls_take_no_exponential_time() {
     );
     let program = cycloid_front::from_text(&source).map_err(cycloid::Error::from).unwrap();
     assert_eq!(analyse(&program, program.exports[0].1, Features::X86).unwrap().contexts.len(), 42);
+}
+
+#[test]
+fn what_is_public_stays_public() {
+    for body in [
+        "for i in (0..n).step_by(3) { if data[i] == 0 { return 1; } } 0",
+        "for i in (0..p).rev() { if s == i { return 1; } } 0",
+        "if s > 1 { data.fill(1); data.lookup(s) % 7 } else { 0 }",
+        "let mut t = (s, p); t = (t.0 + 1, t.1 + 1); data[t.1 as usize]",
+        "let t = if p > 1 { (s, p) } else { (s, 0) }; data[t.1 as usize]",
+        "if s == 0 { return 0; } let i = if n > 4 { 4 } else { 0 }; data[i]",
+        "(s == 0 && n > 4 && data[4] == 0) as u8",
+        "for i in 0..n { rows[i].key = s; let row = rows[i]; rows[i].total = row.total + 1; } 0",
+        "assert data[s as usize] == data[s as usize]; 0",
+    ] {
+        let source = format!(
+            "struct Row {{ key: u8, total: public u64 }}
+            export fn f(data: &mut [u8; n], rows: &mut [Row; n], n: usize, s: u8, p: public u8)
+                -> u8 {{ {body} }}"
+        );
+        let program = cycloid_front::from_text(&source).map_err(cycloid::Error::from).unwrap();
+        assert_eq!(check(&program), Ok(()), "{body}");
+    }
 }
