@@ -1,6 +1,7 @@
 //! `cycloid run`: one call in the interpreter.
 
 use crate::{Error, render};
+use cycloid_compiler::secrecy::is_built_in;
 use cycloid_front::Invocation;
 use cycloid_ir::interp::{Assignment, Interpreter, Output, Reason, format_value};
 use cycloid_ir::{Features, Program, Root, Type};
@@ -42,7 +43,7 @@ fn show(ty: &Type, value: &Output) -> String {
     }
 }
 
-/// Nothing for a temporary.
+/// Nothing for a temporary, or inside a built-in operation.
 fn describe(program: &Program, assignment: &Assignment) -> Option<String> {
     let Assignment { place, offset, value, depth, .. } = assignment;
     let Root::Variable(id) = place.root else { return None };
@@ -53,7 +54,7 @@ fn describe(program: &Program, assignment: &Assignment) -> Option<String> {
         Output::Bytes(bytes) => bytes.len() as u64,
         Output::Int(_) => 0,
     };
-    (!name.is_empty()).then(|| {
+    (!name.is_empty() && !is_built_in(program, place.span)).then(|| {
         let (at, indent) = (render::line_of(&program.files, place.span), "  ".repeat(*depth));
         let part = part_of(&variable.ty, *offset, length, &place.ty);
         format!("{at}: {indent}{name}{part} = {}", show(&place.ty, value))

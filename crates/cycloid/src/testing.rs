@@ -136,7 +136,11 @@ impl Test {
         let failed = self.failure().is_some();
         let mut ways: Vec<String> = Vec::new();
         for run in self.runs.iter().filter(|run| run.failure.is_some() == failed) {
-            let way = if run.native { run.cpu.to_string() } else { "interpreter".into() };
+            let way = match run.native {
+                true if run.cpu == cpu::host() => "native".into(),
+                true => run.cpu.to_string(),
+                false => "interpreter".into(),
+            };
             if !ways.contains(&way) {
                 ways.push(way);
             }

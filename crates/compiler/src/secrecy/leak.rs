@@ -31,6 +31,7 @@ pub enum Sink {
 
 const DECLASSIFY: &str = "if the value may be known to all, say so with `declassify(…)`";
 
+/// Whether a span lies in the prelude, which the user never sees.
 pub fn is_built_in(program: &Program, span: Span) -> bool {
     program.files.get(span.file as usize).is_some_and(|file| file.path.starts_with("<builtin"))
 }

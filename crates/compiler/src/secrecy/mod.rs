@@ -10,6 +10,8 @@ mod state;
 mod statements;
 mod taint;
 
+pub use leak::is_built_in;
+
 use calls::{Analysis, Bodies};
 use cycloid_ir::{Diagnostic, Features, FunctionId, Program, StmtId};
 use std::collections::{BTreeMap, BTreeSet};

@@ -13,6 +13,7 @@ fn line_ends_marks_and_tabs_change_nothing() {
     };
     let plain = outputs(SOURCE);
     assert_eq!(outputs(&SOURCE.replace('\n', "\r\n")), plain);
+    assert_eq!(outputs(&SOURCE.replace('\n', "\r")), plain);
     assert_eq!(outputs(&format!("\u{feff}{SOURCE}")), plain);
     assert_eq!(outputs(SOURCE.replace("    ", "\t").trim_end()), plain);
 }

@@ -20,7 +20,7 @@ pub enum Kind {
     Text,
     #[regex(r"'[a-zA-Z_][a-zA-Z0-9_]*")]
     Label,
-    #[regex(r"//[^\n]*")]
+    #[regex(r"//[^\r\n]*")]
     #[token("/*", block_comment)]
     Comment,
     #[regex(r"[-+*/%^&|<>=!]=?|<<=?|>>=?|&&|\|\||\*\*|==>|->|::|\.\.=?|[.,;:#(){}\[\]]")]
