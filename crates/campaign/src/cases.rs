@@ -88,6 +88,7 @@ fn bytes(random: &mut Rng, size: usize) -> Vec<u8> {
                 word[word.len() - 1] ^= random.u8(..2) << 7;
             }
         }
+        3 => bytes[random.usize(..=size)..].fill(random.u8(..18)),
         _ => {}
     }
     bytes

@@ -5,10 +5,10 @@ use cycloid_campaign::mutants::{self, EXAMPLES, Subject};
 use cycloid_campaign::programs::{self, Proofs};
 use cycloid_campaign::{generate, log};
 use std::error::Error;
-use std::io;
 use std::ops::Range;
 use std::path::PathBuf;
 use std::process::ExitCode;
+use std::{fs, io};
 
 /// Fifty of 2,000 mutants must be harmless and accepted.
 const MUTANTS_PER_ACCEPTANCE: u64 = 40;
@@ -34,6 +34,8 @@ enum Command {
     },
     /// Mutates the examples' objects, and gives each mutant to the checker.
     Mutants {
+        /// Source files, each of which uses no other, to take instead of the examples.
+        files: Vec<PathBuf>,
         #[arg(long, default_value_t = 0)]
         from: u64,
         /// If it is 1, the mutant is described in full.
@@ -60,9 +62,14 @@ fn run(command: Command) -> Result<bool, Box<dyn Error + Send + Sync>> {
             let verdicts = report(from..to, log, |seed| programs::trial(seed, proofs))?;
             Ok(verdicts.keys().all(|verdict| verdict.starts_with(programs::PASSED)))
         }
-        Command::Mutants { from, count, afresh, log } => {
-            let subjects =
-                EXAMPLES.map(Subject::build).into_iter().collect::<Result<Vec<_>, _>>()?;
+        Command::Mutants { files, from, count, afresh, log } => {
+            let mut sources =
+                files.iter().map(fs::read_to_string).collect::<Result<Vec<_>, _>>()?;
+            if sources.is_empty() {
+                sources.extend(EXAMPLES.map(String::from));
+            }
+            let subjects = sources.iter().map(|source| Subject::build(source));
+            let subjects = subjects.collect::<Result<Vec<_>, _>>()?;
             for cpu in subjects.iter().flat_map(|subject| &subject.oracle.not_run) {
                 println!("Not run, as this CPU cannot: a variant for {cpu}");
             }

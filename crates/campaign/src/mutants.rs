@@ -18,7 +18,7 @@ pub const EXAMPLES: [&str; 3] = [
 ];
 
 /// Long enough for several rounds of the widest loop, and a tail.
-const EFFORT: Effort = Effort { cases: 48, longest: 1100 };
+const EFFORT: Effort = Effort { cases: 200, longest: 1100 };
 
 const HARMLESS: &str = "runs right";
 const HARMFUL: &str = "misbehaves";
