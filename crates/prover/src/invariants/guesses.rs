@@ -44,6 +44,16 @@ fn parts_within(terms: &Terms, each: &SourceLoop, roots: &[Term], mut limit: usi
     })
 }
 
+/// Whether a formula is small and has no quantifier, as what is known of counters is.
+pub fn is_plain(terms: &Terms, formula: Term) -> bool {
+    let mut room = 4 * MAX_COUNTER_TERMS;
+    let parts = terms.subterms(&[formula], |_| {
+        room = room.saturating_sub(1);
+        room > 0
+    });
+    room > 0 && !parts.iter().any(|part| matches!(terms.op(*part), Op::Forall { .. }))
+}
+
 fn signed_value(terms: &Terms, literal: Term) -> Option<IBig> {
     let (value, width) = (terms.value(literal)?.clone(), terms.width(literal));
     Some(if width > 0 && value >= power_of_two(width - 1) {
@@ -81,7 +91,12 @@ pub fn of_counters(terms: &mut Terms, run: &Run, index: usize) -> Vec<Term> {
     let each = &run.loops[index];
     let later = run.claims.obligations.iter().filter(|x| x.known > each.facts.start);
     let mut formulas = conditions(terms, each);
-    formulas.extend(later.filter(|x| x.duty != Duty::SourceFrame).map(|x| x.goal));
+    formulas.extend(
+        later
+            .filter(|x| x.duty != Duty::SourceFrame)
+            .map(|x| x.goal)
+            .filter(|x| is_plain(terms, *x)),
+    );
     // What a later loop starts from matters too.
     let handed_on = run.loops[index + 1..].iter().flat_map(|x| &x.carried).map(|x| x.on_entry);
     let wanted: Vec<Term> = formulas
@@ -170,7 +185,9 @@ fn of_bounds(
             // A loop that is never entered leaves its counter where it was, past the bound.
             let (within, unmoved) =
                 (terms.at_most(now, bound), terms.equal(symbol, counter.carried.on_entry));
-            guesses.push(terms.or(within, unmoved));
+            if terms.value(counter.carried.on_entry).is_none_or(|first| !first.is_zero()) {
+                guesses.push(terms.or(within, unmoved));
+            }
         }
     }
     guesses

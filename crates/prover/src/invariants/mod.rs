@@ -24,6 +24,7 @@ struct Inference<'a> {
     run: &'a Run,
     /// For each loop.
     guesses: Vec<Vec<Guess>>,
+    is_plain: FxHashMap<Term, bool>,
 }
 
 /// Proves a run's own obligations, and gives the invariants and measures that this takes. The
@@ -34,8 +35,13 @@ pub fn infer(
     run: &Run,
     effort: Effort,
 ) -> Result<Vec<Inferred>, Stuck> {
-    let mut inference =
-        Inference { search, terms, run, guesses: vec![Vec::new(); run.loops.len()] };
+    let mut inference = Inference {
+        search,
+        terms,
+        run,
+        guesses: vec![Vec::new(); run.loops.len()],
+        is_plain: FxHashMap::default(),
+    };
     let (mut has_guessed, mut proved) = (run.loops.is_empty(), Vec::new());
     let mut measures = vec![None; run.loops.len()];
     for obligation in &run.claims.obligations {
@@ -72,7 +78,10 @@ impl Inference<'_> {
     }
 
     fn attempt(&mut self, obligation: &Obligation, effort: Effort) -> Option<Theorem> {
-        let (start, hypotheses) = (Instant::now(), self.hypotheses(obligation));
+        let (start, mut hypotheses) = (Instant::now(), self.hypotheses(obligation));
+        if self.is_plain(obligation.goal) {
+            hypotheses.retain(|fact| self.is_plain(*fact));
+        }
         let theorem = self.search.prove(self.terms, &hypotheses, obligation.goal, effort).ok();
         trace(
             self.terms,
@@ -82,6 +91,10 @@ impl Inference<'_> {
             start,
         );
         theorem
+    }
+
+    fn is_plain(&mut self, formula: Term) -> bool {
+        *self.is_plain.entry(formula).or_insert_with(|| guesses::is_plain(self.terms, formula))
     }
 
     fn discharge(

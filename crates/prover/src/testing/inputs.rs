@@ -37,7 +37,7 @@ pub fn landmarks(program: &Program, function: FunctionId) -> Vec<IBig> {
     found.into_iter().collect()
 }
 
-fn to_bytes(number: &IBig, count: u64) -> Vec<u8> {
+pub fn to_bytes(number: &IBig, count: u64) -> Vec<u8> {
     let wrapped =
         UBig::try_from(number & (power_of_two(8 * count as u32) - IBig::ONE)).unwrap_or_default();
     let mut bytes = wrapped.to_le_bytes().into_vec();

@@ -7,7 +7,10 @@ pub use inputs::Suggestion;
 use cycloid_checker::{Task, TaskKind};
 use cycloid_ir::interp::{Input, Interpreter, Outcome, Output, format_value};
 use cycloid_ir::*;
-use dashu_int::IBig;
+use dashu_int::{IBig, UBig};
+
+/// How many of a function's own numbers are tried in place of each input of a counterexample.
+const SHRINK_TRIES: usize = 24;
 
 #[derive(Clone, Copy)]
 pub enum Budget {
@@ -64,26 +67,50 @@ impl<'a> Tester<'a> {
         suggestion: Option<&Suggestion>,
         budget: Budget,
     ) -> Option<Diagnostic> {
-        let id = self.task.function;
         if self.task.kind == TaskKind::OneAnswer || self.function.bodies.is_empty() {
             return None;
         }
-        self.search(suggestion, budget, |tester, interpreter, inputs| {
-            let mut run = |body| {
-                interpreter.body = Some(body);
-                interpreter.call(id, inputs.clone())
-            };
-            let fault = match tester.task.kind {
-                TaskKind::Body(body) => {
-                    run(body).err().filter(|stop| stop.is_fault())?.diagnostic(tester.program)
+        let inputs = self.search(suggestion, budget, |tester, interpreter, inputs| {
+            tester.fault(interpreter, &inputs).map(|_| inputs)
+        })?;
+        let mut interpreter = Interpreter::new(self.program, Features::NONE);
+        interpreter.step_limit = budget.limits().1;
+        let inputs = self.shrink(&mut interpreter, inputs);
+        Some(self.fault(&mut interpreter, &inputs)?.note(self.describe(&inputs)))
+    }
+
+    fn fault(&self, interpreter: &mut Interpreter, inputs: &[Input]) -> Option<Diagnostic> {
+        let mut run = |body| {
+            interpreter.body = Some(body);
+            interpreter.call(self.task.function, inputs.to_vec())
+        };
+        match self.task.kind {
+            TaskKind::Body(body) => {
+                Some(run(body).err().filter(|stop| stop.is_fault())?.diagnostic(self.program))
+            }
+            TaskKind::Agrees(body) => self.disagreement(body, &run(0).ok()?, &run(body).ok()?),
+            TaskKind::OneAnswer => None,
+        }
+    }
+
+    /// Replaces each input by the smallest of some small numbers that shows the same fault.
+    fn shrink(&self, interpreter: &mut Interpreter, mut inputs: Vec<Input>) -> Vec<Input> {
+        let place = |fault: Diagnostic| fault.labels.first().map(|(span, _)| *span);
+        let original = self.fault(interpreter, &inputs).map(place);
+        let numbers =
+            (0..3).map(IBig::from).chain(self.landmarks.iter().skip(1).take(SHRINK_TRIES).cloned());
+        for index in 0..inputs.len() {
+            let Input::Bytes(bytes) = inputs[index].clone() else { continue };
+            for number in numbers.clone().take_while(|x| *x < UBig::from_le_bytes(&bytes).into()) {
+                let mut smaller = inputs.clone();
+                smaller[index] = Input::Bytes(inputs::to_bytes(&number, bytes.len() as u64));
+                if self.fault(interpreter, &smaller).map(place) == original {
+                    inputs = smaller;
+                    break;
                 }
-                TaskKind::Agrees(body) => {
-                    tester.disagreement(body, &run(0).ok()?, &run(body).ok()?)?
-                }
-                TaskKind::OneAnswer => return None,
-            };
-            Some(fault.note(tester.describe(&inputs)))
-        })
+            }
+        }
+        inputs
     }
 
     fn search<T>(
