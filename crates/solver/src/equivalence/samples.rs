@@ -55,9 +55,11 @@ impl Engine<'_> {
             for (index, mut sample) in std::mem::take(&mut samples).into_iter().enumerate() {
                 match facts.iter().find(|fact| !simulation.holds(**fact, index)) {
                     Some(fact) => {
+                        let near = self.nearby(*fact);
+                        simulation.run(self.terms, &near);
                         self.repair(
                             &mut sample,
-                            *fact,
+                            near,
                             |term| simulation.number(term, index),
                             &mut random,
                         );
@@ -70,15 +72,14 @@ impl Engine<'_> {
         good
     }
 
-    /// Gives a symbol in a fact a small value, or one close to that of another term in it.
+    /// Gives a symbol among some terms a small value, or one close to that of another of them.
     fn repair(
         &self,
         sample: &mut Sample,
-        fact: Term,
+        mut near: Vec<Term>,
         value: impl Fn(Term) -> IBig,
         random: &mut fastrand::Rng,
     ) {
-        let mut near = self.nearby(fact);
         near.retain(|term| self.terms.sort(*term) != Sort::Bytes);
         let symbols: Vec<Term> =
             near.iter().copied().filter(|x| matches!(self.terms.op(*x), Op::Symbol(_))).collect();
