@@ -8,6 +8,8 @@ use cycloid_kernel::{Rule, Step, Term, Terms, Theorem, Theory};
 pub enum Effort {
     /// Few steps, and never the equivalence engine.
     Quick,
+    /// As `Quick`, with room for a few more quantifiers.
+    Moderate,
     Full,
 }
 

@@ -18,17 +18,26 @@ pub fn witness(terms: &mut Terms, operands: &[Term]) -> Option<Vec<Term>> {
 pub fn exhaust(terms: &mut Terms, operands: &[Term], count: u16) -> Option<Vec<Term>> {
     let &[formula, symbol, value] = operands else { return None };
     let sorts = [formula, symbol, value].map(|operand| terms.sort(operand));
-    if sorts != [BOOL, INDEX, INDEX] || !matches!(terms.op(symbol), Op::Symbol(_)) {
+    let Op::Symbol(id) = *terms.op(symbol) else { return None };
+    if sorts != [BOOL, INDEX, INDEX] || id == u32::MAX {
         return None;
     }
+    let at = |terms: &mut Terms, value: Term| {
+        let may_have_symbol = |terms: &Terms, term: Term| terms.symbols_end(term) > id;
+        terms.transform(
+            formula,
+            may_have_symbol,
+            |old, new| if old == symbol { value } else { new },
+        )
+    };
     let end = terms.bits(64, count);
     let mut assumed = vec![terms.below(value, end)];
     for case in 0..count {
         let case = terms.bits(64, case);
-        assumed.push(terms.substitute(formula, &[(symbol, case)]));
+        assumed.push(at(terms, case));
     }
     let mut clause: Vec<Term> = assumed.into_iter().map(|each| terms.not(each)).collect();
-    clause.push(terms.substitute(formula, &[(symbol, value)]));
+    clause.push(at(terms, value));
     Some(clause)
 }
 

@@ -140,7 +140,7 @@ impl Inference<'_> {
         for guess in &before {
             let obligation = self.duties(index, *guess)[duty].clone();
             let is_quantified = matches!(self.terms.op(guess.invariant), Op::Forall { .. });
-            let effort = if is_quantified { Effort::Full } else { Effort::Quick };
+            let effort = if is_quantified { Effort::Moderate } else { Effort::Quick };
             let is_trivial = obligation.goal == Term::TRUE || obligation.path.is_dead();
             if !is_trivial && self.attempt(&obligation, effort).is_none() {
                 self.guesses[index].retain(|other| other.invariant != guess.invariant);

@@ -2,14 +2,11 @@
 
 use super::Query;
 use super::numbers::System;
-use super::quantifiers::PLACEHOLDER;
-use cycloid_kernel::{INDEX, Op, Rule, Term};
+use super::regularity::regularity;
+use cycloid_kernel::{Op, Rule, Term};
 
 /// A piece of an array with fewer bytes is read by listing its indices.
 const MIN_WINDOW: u32 = 4;
-/// The most bytes of an array, and terms of a byte, in which a pattern is looked for.
-const MAX_REGULAR: usize = 256;
-const MAX_TEMPLATE: usize = 32;
 
 impl Query<'_> {
     pub(super) fn introduce_read(&mut self, read: Term, array: Term, index: Term) {
@@ -40,7 +37,10 @@ impl Query<'_> {
                 self.lemma(Rule::Window { from: low / 8, bytes }, &[whole, index]);
             }
             Op::Join => {
-                if let Some((formula, place)) = self.regularity(array, holder) {
+                let known = self.solver.memory.regularities.entry(array);
+                if let Some((formula, place)) =
+                    *known.or_insert_with(|| regularity(self.terms, array))
+                {
                     let count = (self.terms.width(holder) / 8) as u16;
                     self.lemma(Rule::Exhaust(count), &[formula, place, index]);
                     self.lemma(Rule::Read { inside: false }, &[array, index]);
@@ -48,40 +48,6 @@ impl Query<'_> {
             }
             _ => {}
         }
-    }
-
-    /// If each byte of an array is made as the first is, from reads that move along with it: a
-    /// formula that says so, and the symbol in it for the byte's place.
-    fn regularity(&mut self, array: Term, bits: Term) -> Option<(Term, Term)> {
-        let terms = &mut *self.terms;
-        *self.solver.memory.regularities.entry(array).or_insert_with(|| {
-            let bytes = terms.pieces(bits);
-            let fits = bytes.len() <= MAX_REGULAR && bytes.iter().all(|x| terms.width(*x) == 8);
-            let mut reads = Vec::new();
-            let mut scanned = 0;
-            terms.subterms(&bytes[..1], |term| {
-                let is_read = *terms.op(term) == Op::Byte;
-                reads.extend(is_read.then_some(term));
-                scanned += 1;
-                fits && !is_read && scanned < MAX_TEMPLATE
-            });
-            if !fits || scanned >= MAX_TEMPLATE {
-                return None;
-            }
-            let place = terms.symbol(PLACEHOLDER, INDEX);
-            let moved = reads.into_iter().map(|read| {
-                let index = terms.add(terms.operands(read)[1], place);
-                (read, terms.byte(terms.operands(read)[0], index))
-            });
-            let moved: Vec<(Term, Term)> = moved.collect();
-            let template = terms.substitute(bytes[0], &moved);
-            let is_regular = bytes.iter().zip(0u32..).all(|(byte, number)| {
-                let number = terms.bits(64, number);
-                terms.substitute(template, &[(place, number)]) == *byte
-            });
-            let read = terms.byte(array, place);
-            is_regular.then(|| (terms.equal(read, template), place))
-        })
     }
 
     /// For a read of some bits that has the wrong value, says what the piece at its index holds.

@@ -30,7 +30,7 @@ impl Query<'_> {
         if !std::mem::replace(&mut self.doubts_bytes, true) {
             return true;
         }
-        if self.effort == Effort::Quick {
+        if self.effort != Effort::Full {
             return false;
         }
         // The bits of two reads are unrelated unless an equation on the trail relates them.

@@ -9,9 +9,11 @@ mod evaluate;
 mod facts;
 mod gates;
 mod numbers;
+mod patterns;
 mod products;
 mod proof;
 mod quantifiers;
+mod regularity;
 mod selects;
 mod shapes;
 mod windows;
@@ -37,7 +39,7 @@ pub struct Memory {
     laws: FxHashMap<Term, Arc<[Theorem]>>,
     footprints: FxHashMap<Term, facts::Footprint>,
     regularities: FxHashMap<Term, Option<(Term, Term)>>,
-    patterns: FxHashMap<Term, Arc<quantifiers::Patterns>>,
+    patterns: FxHashMap<Term, Arc<patterns::Patterns>>,
 }
 
 struct Limits {
@@ -55,6 +57,7 @@ impl Limits {
     fn of(effort: Effort) -> Limits {
         let (steps, variables, scale) = match effort {
             Effort::Quick => (150_000, 160, 1),
+            Effort::Moderate => (600_000, 400, 2),
             Effort::Full => (12_000_000, 1200, 8),
         };
         let [branches, products, instances, unfoldings] = [24, 8, 80, 40].map(|each| each * scale);
@@ -223,7 +226,7 @@ impl Query<'_> {
             || self.instantiate_by_model(system)
             || self.narrow_reads(system)
             || self.pin_operands(system)
-            || self.effort == Effort::Full && self.admit_facts(facts::Wanted::Unrelated)?
+            || self.effort != Effort::Quick && self.admit_facts(facts::Wanted::Unrelated)?
             || self.look_at_bits(system);
         self.spend(self.candidate.effort())?;
         if progress { Ok(()) } else { Err(End::Stuck) }
