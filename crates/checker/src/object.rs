@@ -92,12 +92,13 @@ impl<'a> Object<'a> {
                 {
                     self.word = Some(index.0)
                 }
-                (elf::SHT_PROGBITS, 0) if is(".note.GNU-stack") => has_stack_note = true,
+                (elf::SHT_PROGBITS, 0) if name == ".note.GNU-stack" => has_stack_note = true,
                 (elf::SHT_PROGBITS, flags)
                     if flags & READ == 0 && (is(".comment") || name.starts_with(".debug_")) => {}
                 (elf::SHT_NOTE, READ) if name == ".note.gnu.property" => {}
-                (elf::SHT_SYMTAB, 0) if index == symbols.section() => {}
-                (elf::SHT_STRTAB | elf::SHT_RELA, flags) if flags & READ == 0 => {}
+                (elf::SHT_SYMTAB, 0) if index == symbols.section() && name == ".symtab" => {}
+                (elf::SHT_STRTAB, 0) if name == ".strtab" || name == ".shstrtab" => {}
+                (elf::SHT_RELA, flags) if flags & READ == 0 && is(".rela") => {}
                 _ => return refuse(format!("section `{name}` is of a kind that is not accepted")),
             }
         }

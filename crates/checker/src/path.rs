@@ -2,6 +2,9 @@
 
 use cycloid_kernel::{Term, Terms};
 
+/// How many branches a run may be inside at once.
+const MAX_BRANCHES: usize = 4096;
+
 /// The outcomes of the branches taken, in order. Paths that are alive together exclude each other.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct Path(pub Vec<Term>);
@@ -13,6 +16,10 @@ impl Path {
 
     pub fn is_dead(&self) -> bool {
         self.0.first() == Some(&Term::FALSE)
+    }
+
+    pub fn is_too_long(&self) -> bool {
+        self.0.len() > MAX_BRANCHES
     }
 
     pub fn and(&self, terms: &mut Terms, condition: Term) -> Self {

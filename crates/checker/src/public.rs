@@ -12,9 +12,9 @@ pub struct Public {
 impl Public {
     /// A loop's symbol is public if its first and next values are, and so are whether the loop is
     /// entered and whether it goes round. That is an induction, so the greatest such set will do.
-    pub fn of(terms: &Terms, run: &Run) -> Self {
+    pub fn of(terms: &Terms, run: &Run, also: &[Term]) -> Self {
         let carried = run.loops.iter().flat_map(|each| &each.carried).map(|carried| carried.symbol);
-        let symbols = carried.chain(run.public_symbols.iter().copied()).collect();
+        let symbols = carried.chain(run.public_symbols.iter().chain(also).copied()).collect();
         let mut public = Public { symbols, known: FxHashMap::default() };
         loop {
             let secret: Vec<Term> =

@@ -26,7 +26,7 @@ impl Theory {
     pub fn derive(&mut self, terms: &mut Terms, step: &Step) -> Option<Theorem> {
         let premise = |theorem: &Theorem| self.clauses.get(theorem.0 as usize).map(Vec::as_slice);
         let premises: Vec<&[Term]> = step.premises.iter().map(premise).collect::<Option<_>>()?;
-        if !step.operands.iter().all(|operand| terms.is_closed(*operand)) {
+        if terms.is_full() || !step.operands.iter().all(|operand| terms.is_closed(*operand)) {
             return None;
         }
         let mut clause = step.rule.conclude(terms, &premises, &step.operands)?;

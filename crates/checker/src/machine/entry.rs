@@ -52,6 +52,7 @@ pub fn compare_export<'a>(
         );
     }
     runner.demand_result(function);
+    runner.public = Public::of(runner.terms, runner.run, &runner.run.stale_symbols);
     runner.demand_outputs(function);
     Ok(runner.finish())
 }
@@ -85,7 +86,7 @@ impl<'a> Runner<'a> {
         advisor: &'a mut dyn Advisor,
     ) -> Self {
         let mut runner = Runner {
-            public: Public::of(terms, run),
+            public: Public::of(terms, run, &[]),
             next_symbol: run.symbols_end,
             terms,
             object,
@@ -97,6 +98,7 @@ impl<'a> Runner<'a> {
             state: MachineState::default(),
             at: entry,
             decoded: BTreeMap::new(),
+            loops_of: BTreeMap::new(),
             routines: Vec::new(),
             callers: Vec::new(),
             open_loops: Vec::new(),

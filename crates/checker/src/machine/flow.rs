@@ -4,12 +4,13 @@
 use super::regions::STACK_POINTER;
 use super::{Decoded, MachineState, Runner, Step};
 use crate::object::Site;
-use crate::source::MAX_TERMS;
+
 use crate::{Duty, Path, merge};
 use cycloid_isa::x86::{Control, abi, decode};
 use cycloid_isa::{Flow, Machine};
 use cycloid_kernel::Term;
 use std::collections::{BTreeMap, BTreeSet};
+use std::rc::Rc;
 
 const MAX_INSTRUCTIONS: u64 = 20_000_000;
 const MAX_NESTING: usize = 200;
@@ -20,7 +21,7 @@ pub(super) type Waiting = BTreeMap<Site, Vec<MachineState>>;
 pub(super) struct Routine {
     pub entry: Site,
     /// The last instruction that jumps back to each head.
-    loops: BTreeMap<Site, Site>,
+    loops: Rc<BTreeMap<Site, Site>>,
     /// For the routine and each loop that is running: its head, and the states waiting in it.
     pub levels: Vec<(Option<Site>, Waiting)>,
     /// States at a `ret`.
@@ -31,7 +32,11 @@ impl Runner<'_> {
     /// Runs the routine at `entry`, and leaves the state in which it executes `ret`.
     pub(super) fn run_routine(&mut self, entry: Site) -> Step {
         let path = self.state.path.clone();
-        let loops = self.explore(entry)?;
+        if !self.loops_of.contains_key(&entry) {
+            let loops = self.explore(entry)?;
+            self.loops_of.insert(entry, Rc::new(loops));
+        }
+        let loops = self.loops_of[&entry].clone();
         self.routines.push(Routine {
             entry,
             loops,
@@ -186,7 +191,10 @@ impl Runner<'_> {
     /// Runs one instruction, and says whether it only passes on to the next.
     fn step(&mut self) -> Step<bool> {
         self.instructions_run += 1;
-        if self.instructions_run > MAX_INSTRUCTIONS || self.terms.count() > MAX_TERMS {
+        if self.instructions_run > MAX_INSTRUCTIONS
+            || self.terms.is_full()
+            || self.state.path.is_too_long()
+        {
             return self.refuse("the code is too large to check, or never returns");
         }
         if self.advisor.restates(self.at, self.instructions_run) {

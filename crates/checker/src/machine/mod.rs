@@ -26,6 +26,7 @@ use cycloid_isa::{Machine, Register};
 use cycloid_kernel::{Sort, Term, Terms};
 use regions::Layout;
 use std::collections::BTreeMap;
+use std::rc::Rc;
 
 type Step<T = ()> = Result<T, Refusal>;
 
@@ -50,6 +51,7 @@ struct Runner<'a> {
     state: MachineState,
     at: Site,
     decoded: BTreeMap<Site, Decoded>,
+    loops_of: BTreeMap<Site, Rc<BTreeMap<Site, Site>>>,
     routines: Vec<flow::Routine>,
     /// The calls that lead here, outermost first.
     callers: Vec<Activation>,

@@ -102,20 +102,37 @@ impl<'a> Executor<'a> {
         let sizes: Option<Vec<u64>> = sharers.iter().map(|sharer| sharer.ty.size()).collect();
         let mut contents = Contents::default();
         if let Some(size) = sizes.and_then(|sizes| sizes.into_iter().max()) {
-            let public: Vec<_> = sharers.iter().flat_map(|x| x.ty.public_ranges()).collect();
-            let seams = public.iter().flat_map(|range| [range.start, range.end]).chain([0, size]);
+            let labelled = sharers
+                .iter()
+                .flat_map(|x| x.ty.public_ranges().into_iter().map(move |range| (*x, range)));
+            let labelled: Vec<_> = labelled.collect();
+            let seams =
+                labelled.iter().flat_map(|(_, range)| [range.start, range.end]).chain([0, size]);
             let seams: Vec<u64> = seams.collect::<BTreeSet<_>>().into_iter().collect();
             for pair in seams.windows(2) {
                 let symbol = self.fresh(Sort::Bits(8 * (pair[1] - pair[0]) as u32));
-                let is_public = public.iter().any(|range| range.contains(&pair[0]));
-                self.run.public_symbols.extend(is_public.then_some(symbol));
+                let labels: Vec<_> = labelled
+                    .iter()
+                    .filter(|(_, range)| range.contains(&pair[0]))
+                    .map(|(x, _)| *x)
+                    .collect();
+                let is_in_array = |x: &&Variable| {
+                    x.ty.outermost_arrays().iter().any(|array| array.contains(&pair[0]))
+                };
+                if labels.iter().any(|x| is_read(x)) {
+                    self.run.public_symbols.push(symbol);
+                } else if labels.len() == sharers.len() && labels.iter().all(is_in_array) {
+                    self.run.stale_symbols.push(symbol);
+                }
                 contents.write(self.terms, pair[0] as i64, symbol);
             }
         } else {
             let symbol = self.fresh(Sort::Bytes);
-            self.run
-                .public_symbols
-                .extend(sharers.iter().all(|x| x.ty.is_public()).then_some(symbol));
+            if sharers.iter().all(|x| x.ty.is_public()) {
+                let is_public = sharers.iter().all(|x| is_read(x));
+                if is_public { &mut self.run.public_symbols } else { &mut self.run.stale_symbols }
+                    .push(symbol);
+            }
             contents = Contents::Whole(symbol);
         }
         let binding = self.push_slot(id, &sharers[0].ty, contents);
@@ -156,4 +173,9 @@ impl<'a> Executor<'a> {
         }
         facts
     }
+}
+
+/// Whether a reference's target is an input, rather than whatever the memory last held.
+fn is_read(parameter: &Variable) -> bool {
+    matches!(parameter.role, Role::Shared | Role::Mutable)
 }

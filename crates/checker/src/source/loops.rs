@@ -254,7 +254,8 @@ impl<'a> Executor<'a> {
         let mut record = self.run.loops[index].clone();
         let mut expected = record.head.clone();
         for carried in &mut record.carried {
-            carried.next = carried.changed.read(self.terms, &self.state).expect("sizes stay");
+            // A gap, left by a store out of range, fails the comparison below.
+            carried.next = carried.changed.read(self.terms, &self.state).unwrap_or(carried.symbol);
             carried.changed.write(self.terms, &mut expected, carried.next);
         }
         let slots = expected.slots.iter().zip(&self.state.slots);

@@ -22,9 +22,8 @@ use places::Binding;
 use rustc_hash::{FxHashMap, FxHashSet};
 use std::rc::Rc;
 
-/// How many statements a run may execute, and how many terms it may build.
+/// How many statements a run may execute.
 const MAX_STATEMENTS: u64 = 20_000_000;
-pub(crate) const MAX_TERMS: usize = 12_000_000;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum Purpose {
@@ -77,6 +76,8 @@ pub struct Run {
     pub declassified: Vec<Declassified>,
     /// The symbols of public inputs and declassified values.
     pub public_symbols: Vec<Term>,
+    /// What public arrays of outputs hold on entry. It is secret, but may be left where it is.
+    pub stale_symbols: Vec<Term>,
     pub symbols_end: u32,
 }
 
@@ -217,7 +218,8 @@ impl<'a> Executor<'a> {
 
     fn spend(&mut self, span: Span) -> Step {
         self.statements += 1;
-        if self.statements > MAX_STATEMENTS || self.terms.count() > MAX_TERMS {
+        if self.statements > MAX_STATEMENTS || self.terms.is_full() || self.state.path.is_too_long()
+        {
             let help = "give long loops an `invariant`, or large callees an `ensures`";
             let error = Diagnostic::new("this function is too large to prove").help(help);
             return Err(error.label(span, "the limit was reached here").into());

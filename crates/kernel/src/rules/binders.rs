@@ -33,7 +33,7 @@ pub fn exhaust(terms: &mut Terms, operands: &[Term], count: u16) -> Option<Vec<T
     let end = terms.bits(64, count);
     let mut assumed = vec![terms.below(value, end)];
     for case in 0..count {
-        let case = terms.bits(64, case);
+        let case = Some(terms.bits(64, case)).filter(|_| !terms.is_full())?;
         assumed.push(at(terms, case));
     }
     let mut clause: Vec<Term> = assumed.into_iter().map(|each| terms.not(each)).collect();

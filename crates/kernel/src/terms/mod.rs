@@ -34,6 +34,8 @@ pub enum Sort {
 pub const BOOL: Sort = Sort::Bits(1);
 pub const INDEX: Sort = Sort::Bits(64);
 
+const MAX_TERMS: usize = 12_000_000;
+
 /// No term is wider.
 pub const MAX_BITS: u32 = 1 << 27;
 
@@ -139,6 +141,11 @@ impl Terms {
     /// How many terms there are.
     pub fn count(&self) -> usize {
         self.nodes.len()
+    }
+
+    /// Whether there are so many terms that whoever is building them should give up.
+    pub fn is_full(&self) -> bool {
+        self.count() > MAX_TERMS
     }
 
     pub fn op(&self, term: Term) -> &Op {

@@ -2,7 +2,10 @@
 
 use super::{BOOL, INDEX, Linear, MAX_BITS, Op, Sort, Term, Terms};
 use dashu_int::IBig;
+use dashu_int::ops::BitTest;
 use rustc_hash::FxHashMap;
+
+const MAX_BUILD_WORK: usize = 1 << 20;
 
 /// What is known of a function. Whoever defines one answers for there being such a function.
 #[derive(Clone, Debug)]
@@ -98,7 +101,25 @@ impl Terms {
 
     /// Builds a term that anyone may have described, if it is well formed.
     pub fn build(&mut self, op: &Op, sort: Sort, operands: &[Term]) -> Option<Term> {
-        self.is_well_formed(op, sort, operands).then(|| self.rebuild(op, sort, operands))
+        let is_buildable = self.is_well_formed(op, sort, operands) && self.is_modest(op, operands);
+        is_buildable.then(|| self.rebuild(op, sort, operands))
+    }
+
+    /// Whether normalising one operation takes bounded work.
+    fn is_modest(&self, op: &Op, operands: &[Term]) -> bool {
+        let size = |term: &Term| {
+            let parts = self.operands(*term).iter().chain([term]);
+            parts.map(|part| 1 + self.value(*part).map_or(0, BitTest::bit_len) / 64).sum::<usize>()
+        };
+        let work = match op {
+            Op::Product | Op::Power => operands.iter().map(size).fold(1, usize::saturating_mul),
+            Op::Sum => operands[1..].chunks(2).map(|x| size(&x[0]) * size(&x[1])).sum(),
+            Op::And | Op::Or | Op::Xor | Op::Select => {
+                operands.iter().map(|x| self.width(*x) as usize).sum()
+            }
+            _ => 0,
+        };
+        work <= MAX_BUILD_WORK && !self.is_full()
     }
 
     fn is_well_formed(&self, op: &Op, sort: Sort, operands: &[Term]) -> bool {
@@ -190,11 +211,8 @@ impl Terms {
             (Op::Prefix, &[array]) => self.prefix(array, width / 8),
             (Op::Byte, &[array, index]) => self.byte(array, index),
             (Op::Write, &[array, at, count, source]) => self.write(array, at, count, source),
-            (Op::Forall { level, .. }, &[body])
-                if self.nodes[body.index()].loose >> level & 1 == 0 =>
-            {
-                body
-            }
+            // Only a literal: any other body might be a `Forall`, whose witness is another choice.
+            (Op::Forall { .. }, &[body]) if self.value(body).is_some() => body,
             _ => self.node(op.clone(), sort, operands),
         }
     }

@@ -3,7 +3,7 @@
 use crate::handmade::*;
 use cycloid_checker::{Certificate, Duty, Refusal, SourceCertificate, check_source};
 use cycloid_ir::interp::Input;
-use cycloid_kernel::{Op, Sort, StoredTerm, TermEntry};
+use cycloid_kernel::{BOOL, INDEX, Op, Sort, StoredTerm, Term, TermEntry, Terms};
 use cycloid_prover::prove_source;
 
 const COUNT: &str =
@@ -96,4 +96,26 @@ fn damaged_bytes() {
         assert!(Certificate::from_bytes(&flipped).map_or(true, is_harmless), "byte {at}");
         assert!(Certificate::from_bytes(&bytes[..at]).is_err(), "{at} bytes");
     }
+}
+
+#[test]
+fn a_quantifier_that_loses_its_variable_keeps_its_own_witness() {
+    let terms = &mut Terms::new();
+    let [x, y, flag] = [(0, INDEX), (1, INDEX), (2, BOOL)].map(|(id, sort)| terms.symbol(id, sort));
+    let (x_is_zero, y_is_zero) = (terms.is_zero(x), terms.is_zero(y));
+    let inner = terms.forall(y, y_is_zero).unwrap();
+    let vanishing = terms.and(flag, x_is_zero);
+    let body = terms.or(inner, vanishing);
+    let outer = terms.forall(x, body).unwrap();
+    let witness = terms.witness(outer).unwrap();
+    assert_ne!(Some(terms.substitute(witness, &[(flag, Term::FALSE)])), terms.witness(inner));
+}
+
+#[test]
+fn a_small_table_cannot_ask_for_a_vast_number() {
+    let terms = &mut Terms::new();
+    let two = terms.int(2);
+    let squares =
+        std::iter::successors(Some(two), |x| terms.build(&Op::Product, Sort::Int, &[*x, *x]));
+    assert!(squares.take(40).count() < 25);
 }

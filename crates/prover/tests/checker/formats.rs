@@ -29,7 +29,10 @@ fn sections_that_the_linker_treats_specially() {
         refuses(beside_the_function(&format!(".section {section}; .byte 0")), "not accepted");
     }
     refuses(beside_the_function(".bss; .zero 8"), "not accepted");
+    refuses(beside_the_function(".section .ctors.x, \"\", @3; .byte 0"), "not accepted");
     refuses(assemble_exactly(&function("f", "ret")), "executable");
+    let near_miss = ".section .note.GNU-stack.x, \"\", @progbits";
+    refuses(assemble_exactly(&(function("f", "ret") + near_miss)), "not accepted");
 }
 
 #[test]

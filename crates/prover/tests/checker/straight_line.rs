@@ -197,3 +197,12 @@ fn code_that_never_returns() {
     Handmade::new(INDEX, spinning).fails(Returns);
     Handmade::new(INDEX, for_one_length).fails(Returns);
 }
+
+#[test]
+fn what_an_output_holds_on_entry_is_secret_whatever_its_label() {
+    let source = "#[output(out)] export fn f(out: public &mut [u8; 1]) { out[0] = 0; }";
+    let peeking = "cmp byte ptr [rdi], 0; je 1f; 1: mov byte ptr [rdi], 0; ret";
+    Handmade::new(source, peeking).fails(PublicBranch);
+    let unset = "struct S { total: public u8 } #[output(s)] export fn f(s: &mut S) {}";
+    Handmade::new(unset, "ret").fails(PublicOutput);
+}
