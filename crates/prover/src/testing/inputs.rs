@@ -11,7 +11,9 @@ use cycloid_solver::Model;
 use dashu_int::{IBig, UBig};
 use std::collections::{BTreeMap, BTreeSet};
 
-const MAX_BUFFER_BYTES: u64 = 1 << 22;
+/// Limits on buffers of run-time length.
+const MAX_RANDOM_BYTES: u64 = 1 << 13;
+const MAX_SUGGESTED_BYTES: u64 = 1 << 22;
 /// The first trials give every scalar the trial's own number.
 const PLAIN_TRIALS: usize = 3;
 
@@ -98,7 +100,8 @@ impl Tester<'_> {
                 ),
             });
         let mut inputs: Vec<Input> = values.collect();
-        let sizes = interpreter.parameter_sizes(self.task.function, &inputs)?;
+        let most_bytes = if suggestion.is_some() { MAX_SUGGESTED_BYTES } else { MAX_RANDOM_BYTES };
+let sizes = interpreter.parameter_sizes(self.task.function, &inputs)?;
         let firsts = &self.task.overlap.0;
         let group = |index: usize| (0..sizes.len()).filter(move |x| firsts[*x] == firsts[index]);
         let owners: Vec<usize> = (0..sizes.len())
@@ -107,7 +110,7 @@ impl Tester<'_> {
         for (index, parameter) in
             parameters.iter().enumerate().filter(|(_, x)| x.role.is_reference())
         {
-            inputs[index] = match Some(sizes[index]).filter(|size| *size <= MAX_BUFFER_BYTES)? {
+            inputs[index] = match Some(sizes[index]).filter(|size| *size <= most_bytes.max(parameter.ty.size().unwrap_or(0)))? {
                 _ if owners[index] != index => Input::SameAs(owners[index]),
                 size => suggested(index, self.value(&parameter.ty, size, trial)),
             };

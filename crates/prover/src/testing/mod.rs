@@ -132,7 +132,7 @@ impl<'a> Tester<'a> {
                 return Some(found);
             }
             steps = steps
-                .checked_sub(interpreter.steps() + size as u64 / 8)
+                .checked_sub(interpreter.steps() + size as u64)
                 .filter(|left| *left > 1000)?;
         }
         None
