@@ -157,7 +157,8 @@ impl Lowering<'_, '_> {
         signature: &Signature,
         arguments: &[Argument],
     ) -> Bits {
-        let callee = self.unit.program.function(self.unit.contexts[context].function);
+        let function = self.unit.contexts[context].function;
+        let callee = self.unit.program.function(function);
         let mut values = Vec::new();
         for (number, (argument, passing)) in arguments.iter().zip(&signature.parameters).enumerate()
         {
@@ -166,7 +167,10 @@ impl Lowering<'_, '_> {
                     values.extend(self.builder.gather_all(bits, layout));
                 }
                 (Argument::Value(bits), Passing::Pointer) => {
-                    let copy = self.scratch(number, u64::from(bits.width() / 8));
+                    let copy = self.scratch(
+                        Scratch::Parameter((function, VariableId(number as u32))),
+                        u64::from(bits.width() / 8),
+                    );
                     self.write_memory(copy, Stream::Bits(bits.clone()), None);
                     values.push(self.pointer(copy));
                 }
@@ -189,7 +193,7 @@ impl Lowering<'_, '_> {
             return self.builder.join(&results);
         }
         let size = callee.result.and_then(|id| callee.variable(id).ty.size()).unwrap_or(0);
-        let result = self.scratch(arguments.len(), size);
+        let result = self.scratch(Scratch::Result, size);
         values.push(self.pointer(result));
         self.builder.emit_all(Op::Call { routine, arguments: values }, &[]);
         Bits::memory(result, size as u32 * 8)

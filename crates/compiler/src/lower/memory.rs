@@ -166,7 +166,7 @@ impl Lowering<'_, '_> {
                 let whole = value.whole(&mut self.builder);
                 self.builder.loaded(&whole)
             } else {
-                let copy = self.scratch(usize::MAX, u64::from(width / 8));
+                let copy = self.scratch(Scratch::Copy, u64::from(width / 8));
                 self.write_memory(copy, value, None);
                 Bits::memory(copy, width)
             });

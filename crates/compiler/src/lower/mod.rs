@@ -68,6 +68,14 @@ enum Root {
     Constant(ir::ConstantId),
 }
 
+/// A use for memory that holds no variable of this routine. Uses that are alike share it.
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+enum Scratch {
+    Parameter(Declaration),
+    Result,
+    Copy,
+}
+
 /// The routine's own call, or one that is being inlined.
 struct Frame {
     context: ContextId,
@@ -109,7 +117,7 @@ struct Lowering<'a, 'u> {
     missing: Vec<ContextId>,
     homes: Vec<(SlotId, Name)>,
     slots: FxHashMap<Declaration, SlotId>,
-    scratch: FxHashMap<(usize, u64), SlotId>,
+    scratch: FxHashMap<(Scratch, u64), SlotId>,
     /// The scopes that a hint names, though they may hold no choice.
     named_scopes: FxHashSet<ScopeId>,
     /// The export's references that are read after they are written.

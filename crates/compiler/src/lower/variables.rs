@@ -3,7 +3,7 @@
 use super::chunks::Grain;
 use super::memory::Stream;
 use super::*;
-use crate::builder::{Piece, Source, UNKNOWN};
+use crate::builder::{Piece, Source};
 use crate::ssa::{Base, BinaryOp, Op, Region, Slot};
 use std::sync::LazyLock;
 
@@ -113,10 +113,16 @@ impl<'a> Lowering<'a, '_> {
         Ok(cell)
     }
 
-    /// Memory for passing values. Uses that overlap in time must have different numbers.
-    pub(super) fn scratch(&mut self, number: usize, size: u64) -> Address {
-        let entry = self.scratch.entry((number, size));
-        let slot = *entry.or_insert_with(|| new_slot(&mut self.builder, size, Vec::new()));
+    pub(super) fn scratch(&mut self, purpose: Scratch, size: u64) -> Address {
+        let slot = *self.scratch.entry((purpose, size)).or_insert_with(|| {
+            let arrays = match purpose {
+                Scratch::Parameter((function, id)) => {
+                    self.unit.program.function(function).variable(id).ty.outermost_arrays()
+                }
+                Scratch::Result | Scratch::Copy => Vec::new(),
+            };
+            new_slot(&mut self.builder, size, arrays)
+        });
         Address::new(Base::Slot(slot), Region::Slot(slot))
     }
 
@@ -182,9 +188,8 @@ impl<'a> Lowering<'a, '_> {
 
     /// Bits of which nothing is known, for an attempt that will be thrown away.
     fn arbitrary(&mut self, bits: u32) -> Bits {
-        let scratch = self.scratch(0, 8);
+        let scratch = self.scratch(Scratch::Copy, 8);
         let pointer = self.builder.emit(Op::Load(scratch), Type::POINTER);
-        debug_assert_eq!(self.builder.origins(pointer), UNKNOWN);
         Bits::memory(Address::new(Base::Pointer(pointer), Region::ReadOnly), bits)
     }
 

@@ -60,7 +60,7 @@ pub fn run(routine: &mut Routine) {
 impl Memory {
     fn emit(&mut self, builder: &mut Builder, op: Op, types: &[Type]) -> Values {
         match op {
-            Op::Load(address) if address.region != Region::ReadOnly && !builder.in_order => {
+            Op::Load(address) if address.region != Region::ReadOnly => {
                 let contents = self.contents(address);
                 let value = match contents.read(builder, address, types[0]) {
                     Some(bits) => builder.gather(&bits),

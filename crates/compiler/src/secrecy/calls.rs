@@ -168,7 +168,8 @@ impl Walker<'_, '_> {
             return;
         }
         let arguments = call.arguments.iter().zip(callee.parameters());
-        let mut arguments: Vec<_> = arguments.map(|(argument, to)| self.pass(argument, to)).collect();
+        let mut arguments: Vec<_> =
+            arguments.map(|(argument, to)| self.pass(argument, to)).collect();
         // The user wrote an operator or a method, not these arguments.
         let built_in = is_built_in(program, callee.span);
         arguments.iter_mut().filter(|_| built_in).for_each(|passed| passed.span = span);

@@ -138,7 +138,7 @@ pub struct Slot {
     pub align: u64,
     /// The variables that live here, one at a time. None for the compiler's own scratch space.
     pub holds: Vec<Name>,
-    /// Their outermost arrays, from the start of the slot.
+    /// The outermost arrays of what it holds, from the start of the slot.
     pub arrays: Vec<Range<u64>>,
 }
 
