@@ -325,6 +325,13 @@ pub fn measures(terms: &mut Terms, each: &SourceLoop) -> Vec<Term> {
     let mut counters = counters(terms, each);
     counters.sort_by_key(|x| (!tested.contains(&x.carried.symbol), x.step.is_none()));
     let (mut measures, mut tested_numbers) = (Vec::new(), Vec::new());
+    // A test at the bottom bounds a counter's next value, so that one needs no invariant.
+    for counter in counters.iter().filter(|x| tested.contains(&x.carried.next)) {
+        let Some(step) = &counter.step else { continue };
+        let next = counter.number(terms, counter.carried.next);
+        let way = if *step < IBig::ZERO { next } else { terms.neg(next) };
+        measures.push(terms.add_constant(way, power_of_two(terms.width(counter.carried.symbol))));
+    }
     for counter in &counters {
         let now = counter.number(terms, counter.carried.symbol);
         let (negated, range) = (terms.neg(now), power_of_two(terms.width(counter.carried.symbol)));
