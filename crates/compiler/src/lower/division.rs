@@ -1,7 +1,7 @@
 //! Division: by a constant through multiplication, and signed through magnitudes.
 
 use crate::builder::Builder;
-use crate::ssa::{BinaryOp, Type, Value, low_bits};
+use crate::ssa::{BinaryOp, CompareOp, Type, Value, low_bits};
 
 impl Builder {
     /// `op` is `Div` or `Rem`.
@@ -15,16 +15,18 @@ impl Builder {
         if !signed {
             return self.divide_unsigned(op, left, right);
         }
-        let [left_sign, right_sign] = [left, right].map(|word| self.sign_mask(word));
+        let (less, zero) = (CompareOp::Less { signed: true }, self.word(self.ty(left), 0));
+        let [left_sign, right_sign] = [left, right].map(|word| self.compare(less, word, zero));
         let (left, right) = (self.negate_if(left_sign, left), self.negate_if(right_sign, right));
         let magnitude = self.divide_unsigned(op, left, right);
         let differ = self.binary(BinaryOp::Xor, left_sign, right_sign);
         self.negate_if(if op == BinaryOp::Div { differ } else { left_sign }, magnitude)
     }
 
-    fn negate_if(&mut self, mask: Value, word: Value) -> Value {
-        let flipped = self.binary(BinaryOp::Xor, word, mask);
-        self.binary(BinaryOp::Sub, flipped, mask)
+    fn negate_if(&mut self, condition: Value, word: Value) -> Value {
+        let zero = self.word(self.ty(word), 0);
+        let negated = self.binary(BinaryOp::Sub, zero, word);
+        self.select(condition, negated, word)
     }
 
     fn divide_unsigned(&mut self, op: BinaryOp, left: Value, right: Value) -> Value {
