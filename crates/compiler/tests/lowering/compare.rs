@@ -56,10 +56,12 @@ fn inputs(
 }
 
 fn bytes(count: u64, rng: &mut Rng) -> Vec<u8> {
-    let style = rng.u8(..6);
-    let byte = |_| match style {
+    let style = rng.u8(..7);
+    let byte = |index: u64| match style {
         0 => [0, 0x7f, 0x80, 0xff, 0xff][rng.usize(..5)],
         1 => rng.u8(..4),
+        // Small lengths, such as a struct's invariant may ask for.
+        2 => rng.u8(..64) * u8::from(index.is_multiple_of(8)),
         _ => rng.u8(..),
     };
     (0..count).map(byte).collect()

@@ -1,4 +1,4 @@
-//! Runs SSA, stopping at any access outside its object or in the wrong region.
+//! Runs SSA, stopping at any access outside its object.
 
 use cycloid_compiler::ssa::*;
 use cycloid_ir::{Expr, ExprKind, Span, Width, interp};

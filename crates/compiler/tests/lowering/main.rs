@@ -6,6 +6,7 @@
 mod compare;
 mod evaluator;
 
+use cycloid_compiler::ssa::{Block, Terminator};
 use cycloid_compiler::{Cpus, Options, optimised_module};
 use cycloid_ir::{Features, Program};
 use std::path::{Path, PathBuf};
@@ -83,4 +84,26 @@ fn the_last_variant_that_a_cpu_can_run_has_its_bodies() {
     let expected = "both__baseline both__ssse3 both__bmi2 both__avx2 both__ssse3_bmi2 \
         both__avx2_bmi2 neither wide__baseline wide__avx2_bmi2_adx";
     assert_eq!(symbols.join(" "), expected);
+}
+
+#[test]
+fn the_validator_refuses_damaged_routines() {
+    let source = "export fn sum(a: &[u32]) -> u32 {
+        let mut sum = 0u32;  for i in 0..a.len() { sum += a[i]; }  sum }";
+    let module = optimised_module(&cycloid_front::from_text(source).unwrap(), &for_avx2()).unwrap();
+    type Damage = fn(&mut Vec<Block>);
+    let damages: [(Damage, &str); 6] = [
+        (|blocks| blocks[2].instructions.reverse(), "not defined there"),
+        (|blocks| blocks[2].instructions[0].results.clear(), "ill-typed"),
+        (|blocks| blocks[1].instructions = blocks[0].instructions.clone(), "defines a value again"),
+        (|blocks| blocks[2].head = None, "goes back to a plain block"),
+        (|blocks| blocks[3].parameters.clear(), "do not match"),
+        (|blocks| blocks[1].terminator = Terminator::Return(Vec::new()), "no other, returns"),
+    ];
+    for (damage, expected) in damages {
+        let mut routine = module.routines[0].clone();
+        damage(&mut routine.blocks);
+        let fault = routine.validate().unwrap_err();
+        assert!(fault.contains(expected), "{fault}");
+    }
 }
