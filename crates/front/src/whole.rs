@@ -103,7 +103,10 @@ impl<'a> World<'a> {
     /// Drops what only constants or abandoned passes used. `wanted` is kept, and gets its new number.
     pub fn finish(self, roots: Roots, wanted: Option<&mut FunctionId>) -> Res<Program> {
         let evaluated = self.reachable(self.evaluated.iter().copied());
-        let roots = roots.into_iter().filter(|(id, keep)| *keep || !evaluated[id.0 as usize]);
+        // A contract speaks of all inputs, so it is proved even if constants need only some.
+        let roots = roots.into_iter().filter(|(id, keep)| {
+            *keep || !evaluated[id.0 as usize] || self.program.function(*id).has_contract
+        });
         let kept = self.reachable(roots.map(|(id, _)| id).chain(wanted.as_deref().copied()));
         let numbers: Vec<FunctionId> = (kept.iter())
             .scan(0, |next, keep| {

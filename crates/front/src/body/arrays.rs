@@ -112,7 +112,11 @@ impl Builder<'_, '_> {
             }
             std::mem::swap(&mut source, &mut rest[at].1);
         }
+        // It may also change what the later places were found from.
         let target = if rest.len() > 1 { self.pin(target)? } else { target };
+        for (_, other) in rest.iter_mut().skip(1) {
+            *other = self.pin(other.clone())?;
+        }
         for (op, other) in rest {
             let name = match op {
                 BinaryOp::And => "and_bytes",

@@ -213,10 +213,8 @@ impl<'a> Builder<'_, 'a> {
             ("from", _) => {
                 let is_bare = super::numbers::is_bare_number(&arguments[0]);
                 let value = self.expr(&arguments[0], if is_bare { &ty } else { &Ty::Any })?;
-                if value.ty.is_word()
-                    && ty.is_word()
-                    && !(ty.limits().0..=ty.limits().1).contains(&value.ty.limits().1)
-                {
+                let exceeds = |(low, high), (least, greatest)| low < least || high > greatest;
+                if value.ty.is_word() && ty.is_word() && exceeds(value.ty.limits(), ty.limits()) {
                     return error(format!("`{ty}` does not hold every `{}`", value.ty), span, "")
                         .help(format!("`as {ty}` wraps"))
                         .fail();
@@ -303,6 +301,8 @@ impl<'a> Builder<'_, 'a> {
                 self.locate(array).and_then(|target| self.fill(target, value, span))
             }
             ("swap", indices) => {
+                let location = self.locate(array)?;
+                let array = Value::at(self.pin(location)?, receiver.span).borrowed(true);
                 let mut places = self.in_order(indices, |b, index, _| {
                     Ok(b.element_at(array.clone(), index, span)?.borrowed(true))
                 })?;

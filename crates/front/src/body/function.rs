@@ -135,6 +135,8 @@ impl<'a> Builder<'_, 'a> {
         self.apply_attributes(&source.attributes, &mut declared)?;
         let count = self.variables.len();
         let mut waiting: Vec<&mut Declared> = declared.iter_mut().collect();
+        // Values come first, so that they hide constants of the same names from every length.
+        waiting.sort_by_key(|(_, parameter)| parameter.role.is_reference());
         while !waiting.is_empty() {
             let (before, mut failure) = (waiting.len(), None);
             waiting.retain_mut(|(written, parameter)| {
@@ -309,23 +311,21 @@ impl<'a> Builder<'_, 'a> {
         Ok(bodies)
     }
 
+    /// Claims that a length is the same when it is computed on words.
+    pub(super) fn check_length_fits(&mut self, length: &Length, span: Span) {
+        let count = length.count(span);
+        let holds = make::equal(make::to_integer(make::narrow(&count), false), count.clone());
+        let text = format!("{length} does not wrap");
+        self.check(CheckKind::Wrap, holds, text, &[("the length", &count)], span);
+    }
+
     /// Copies `mut` parameters, and claims that lengths can be computed on words.
     fn enter(&mut self, declared: &[Declared<'a>]) -> Res<()> {
         for (written, parameter) in declared {
             let mut ty = parameter.ty.bare();
             while let Ty::Array(element, length) = ty {
-                let count = length.count(parameter.span);
-                if has_integers(&make::wrap(count.clone(), 64)) {
-                    let holds =
-                        make::equal(make::to_integer(make::narrow(&count), false), count.clone());
-                    let text = format!("{length} does not wrap");
-                    self.check(
-                        CheckKind::Wrap,
-                        holds,
-                        text,
-                        &[("the length", &count)],
-                        parameter.span,
-                    );
+                if has_integers(&make::wrap(length.count(parameter.span), 64)) {
+                    self.check_length_fits(length, parameter.span);
                 }
                 ty = element.bare();
             }

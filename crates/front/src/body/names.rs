@@ -240,6 +240,22 @@ impl<'a> Builder<'_, 'a> {
                 .note("a run-time length is arithmetic on other parameters, with no calls or `if`")
                 .fail();
         }
+        // The checks are dropped, so none may be what keeps a load in range.
+        let is_indexed = count.any_part(&mut |part| {
+            matches!(&part.kind, ir::ExprKind::Load(at) if make::value_of(&at.offset).is_none())
+        });
+        if is_indexed {
+            return error("a length cannot index an array at run time", span, "")
+                .help("give the length a parameter or a `let` of its own")
+                .fail();
+        }
+        for stmt in &setup {
+            if let ir::StmtKind::Check(check) = &stmt.kind
+                && make::small_value(&check.holds) == Some(0)
+            {
+                return error(format!("`{}` is false", check.text), stmt.span, "").fail();
+            }
+        }
         Ok(Length::run_time(count, self.text(span)))
     }
 

@@ -104,7 +104,13 @@ impl<'a> Builder<'_, 'a> {
         if !ty.lane().is_word() && *ty.lane() != Ty::Bool {
             return error(format!("cannot apply `!` to `{ty}`"), span, "").fail();
         }
-        Ok(Value::of(ty, make::not(self.bits(value)?)))
+        let bits = self.bits(value)?;
+        if *ty.lane() == Ty::Bool && ty != Ty::Bool {
+            // To C, a `bool` with any other bit set is not false.
+            let ones = make::repeat(make::literal(1, Width::Bits(8), span), ty.bits());
+            return Ok(Value::of(ty, make::binary(BinaryOp::Xor, 8, bits, ones, span)));
+        }
+        Ok(Value::of(ty, make::not(bits)))
     }
 
     pub(super) fn cast(&mut self, of: &'a ast::Expr, to: &'a ast::Type, span: Span) -> Res<Value> {

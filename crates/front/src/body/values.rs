@@ -346,7 +346,10 @@ impl Builder<'_, '_> {
                 let value =
                     make::to_integer(self.hold(&Ty::Usize, make::narrow(&count.value))?, false);
                 let count = Count { value, text: count.text.clone() };
-                Ty::Array(element.clone(), Length::RunTime(Rc::new(count)))
+                Ty::Array(Rc::new(self.pin_lengths(element)?), Length::RunTime(Rc::new(count)))
+            }
+            Ty::Array(element, length) => {
+                Ty::Array(Rc::new(self.pin_lengths(element)?), length.clone())
             }
             other => other.clone(),
         })

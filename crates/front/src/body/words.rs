@@ -214,16 +214,24 @@ impl<'a> Builder<'_, 'a> {
         self.check_encodable(&ty, span)?;
         let needed = match ty.size() {
             Some(size) => Length::Fixed(size),
-            None => Length::run_time(
-                make::to_integer(ty.size_at_run_time(span), false),
-                format!("the size of {ty}"),
-            ),
+            None => Length::run_time(self.exact_size(&ty, span), format!("the size of {ty}")),
         };
         let value = self.coerce(value, &Ty::Array(Rc::new(Ty::U8), needed));
         let value =
             value.map_err(|failure| failure.note(format!("the bytes are read as `{ty}`")))?;
         let lane = if is_big { ty.lane().bits() } else { 8 };
         self.reinterpret(value, ty, lane, span)
+    }
+
+    /// The size in bytes, as an integer, of a type whose lengths may be anything.
+    fn exact_size(&mut self, ty: &Ty, span: Span) -> Expr {
+        let (None, Some((element, length))) = (ty.size(), ty.sequence()) else {
+            return make::int(ty.size().unwrap_or(0), span);
+        };
+        if make::as_word(&length.count(span)).is_none() {
+            self.check_length_fits(&length, span);
+        }
+        make::integer(IntegerOp::Mul, length.count(span), self.exact_size(element, span))
     }
 
     /// The same bytes as another type, reversed within each lane.

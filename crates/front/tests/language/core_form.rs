@@ -21,6 +21,18 @@ fn what_only_constants_use_is_dropped() {
 }
 
 #[test]
+fn a_contract_is_kept_even_if_only_constants_use_it() {
+    let source = "fn g(x: u8) -> u8 ensures result == x + x { x * x } const K: u8 = g(2);";
+    assert_eq!(from_text(source).unwrap().functions.len(), 1);
+}
+
+#[test]
+fn negated_truth_values_are_zero_or_one_in_memory() {
+    let source = "const K: [bool; 2] = ![true, false]; fn f(i: usize) -> bool { K[i] }";
+    assert_eq!(from_text(source).unwrap().constants[0].bytes, [0, 1]);
+}
+
+#[test]
 fn the_validator_refuses_broken_rules() {
     let broken = |change: fn(&mut Block)| {
         let mut program = from_text(SOURCE).unwrap();
