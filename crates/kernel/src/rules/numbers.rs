@@ -32,19 +32,30 @@ pub fn laws(terms: &mut Terms, term: Term) -> Option<Clauses> {
     let inputs: Vec<Term> = operands.iter().map(|x| number(terms, *x)).collect::<Option<_>>()?;
     let (result, width) = (number(terms, term)?, terms.width(term));
     let unwrapped = match (terms.op(term), &inputs[..]) {
-        (Op::Sum, _) if width > 0 => nearest_sum(terms, term),
-        (Op::Product, &[a, b]) if width > 0 => terms.mul(a, b),
-        (Op::Wrap, &[of]) => of,
         (Op::Quotient, &[a, b]) => return Some(quotient(terms, a, b, result)),
         (Op::Power, &[base, exponent]) => return Some(power(terms, base, exponent, result)),
         (Op::Equal, &[a, b]) => return Some(vec![vec![term, terms.less(a, b), terms.less(b, a)]]),
         (Op::ShiftRight, &[of, _]) => return Some(vec![vec![terms.at_most(result, of)]]),
         (Op::And | Op::Or | Op::Xor, _) => return Some(bitwise(terms, term, &inputs, result)),
-        _ => return None,
+        (Op::Slice { low: 0 }, _) => before_wrapping(terms, operands[0])?,
+        _ => before_wrapping(terms, term)?,
     };
     let modulus = terms.int(power_of_two(width));
     let wrapped = terms.remainder(unwrapped, modulus);
     Some(vec![vec![terms.equal(result, wrapped)]])
+}
+
+/// An integer whose low bits these are.
+fn before_wrapping(terms: &mut Terms, bits: Term) -> Option<Term> {
+    match (terms.op(bits), terms.sort(bits), terms.operands(bits)) {
+        (Op::Sum, Sort::Bits(_), _) => Some(nearest_sum(terms, bits)),
+        (Op::Product, Sort::Bits(_), &[a, b]) => {
+            let (a, b) = (terms.unsigned(a), terms.unsigned(b));
+            Some(terms.mul(a, b))
+        }
+        (Op::Wrap, _, &[of]) => Some(of),
+        _ => None,
+    }
 }
 
 /// A sum of bits as one of integers, with the coefficients that are nearest zero.

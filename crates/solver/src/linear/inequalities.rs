@@ -91,13 +91,16 @@ impl<'a> Inequalities<'a> {
     pub fn solve(mut self, offsets: &[u8], steps: &mut u64) -> Found {
         let mut level = 0;
         while level < self.order.len() {
-            let cost: usize = self.rows[level].iter().map(|each| each.row.multiples.len()).sum();
+            let size: usize = self.rows[level].iter().map(|each| each.row.multiples.len()).sum();
+            let cost = size * (1 + self.denominator.bit_len() / 64);
             let Some(left) = steps.checked_sub(cost as u64) else { return Found::OutOfSteps };
             *steps = left;
             match self.bounds(level) {
                 [Some(lower), Some(upper)] if lower.exceeds(&upper) => {
                     let learned = self.eliminate(level, lower.place, upper.place);
                     let reason = learned.reason;
+                    let digits = learned.row.multiples.iter().map(|(_, k)| 4 + k.bit_len() / 8);
+                    *steps = steps.saturating_sub(digits.sum::<usize>() as u64);
                     let Some(earlier) = self.file(learned) else {
                         return Found::Contradiction(reason);
                     };

@@ -2,6 +2,7 @@
 
 mod equations;
 mod inequalities;
+mod intervals;
 mod reasons;
 mod row;
 
@@ -44,6 +45,7 @@ pub fn solve(problem: Problem, steps: &mut u64) -> Verdict {
         let constraint = Constraint { row, reason: equations.reasons.add(Reason::Given(index)) };
         if is_equation { &mut exact } else { &mut loose }.push(constraint);
     }
+    exact.extend(intervals::fixed_variables(&mut equations.reasons, &exact, &loose, &problem.few));
     exact.sort_by_key(|equation| equation.row.multiples.len() > 1);
     let size = (exact.len() + loose.len()) as u64;
     let solved = exact.into_iter().try_for_each(|equation| equations.add(equation));

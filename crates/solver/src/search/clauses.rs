@@ -99,6 +99,11 @@ impl Clauses {
         self.trail.iter().map(|literal| self.formula(*literal)).collect()
     }
 
+    /// How many formulas at the start of the trail rest on no decision.
+    pub fn certain_count(&self) -> usize {
+        self.decisions.first().copied().unwrap_or(self.trail.len())
+    }
+
     pub fn get(&self, clause: ClauseId) -> &Clause {
         &self.clauses[clause.0]
     }

@@ -2,6 +2,7 @@
 
 use super::Query;
 use super::numbers::System;
+use super::shapes::is_bitwise;
 use cycloid_kernel::{Op, Rule, Sort, Term, number};
 use dashu_int::IBig;
 use rustc_hash::FxHashMap;
@@ -26,12 +27,12 @@ impl Query<'_> {
         let mut progress = false;
         for (&subject, &value) in system.subjects.iter().zip(&system.numbers) {
             let op = self.terms.op(subject).clone();
-            let commutes = matches!(op, Op::And | Op::Or | Op::Xor | Op::Product);
+            let commutes = is_bitwise(self.terms, subject);
             let is_opaque = match op {
                 Op::Byte | Op::Apply(_) => true,
                 Op::Quotient => self.terms.value(self.terms.operands(subject)[1]).is_none(),
                 Op::ShiftLeft | Op::ShiftRight | Op::Power => true,
-                _ => commutes && self.terms.width(subject) != 1 && !always,
+                _ => commutes && !always,
             };
             if !is_opaque {
                 continue;
@@ -66,7 +67,7 @@ impl Query<'_> {
     fn equate(&mut self, term: Term, operands: &[Term], others: &[Term]) -> bool {
         let mut pairs: Vec<[Term; 2]> = Vec::new();
         let shared = |x: &&Term| operands.contains(x) && others.contains(x);
-        let commutes = matches!(self.terms.op(term), Op::And | Op::Or | Op::Xor | Op::Product);
+        let commutes = is_bitwise(self.terms, term);
         let [own, theirs] =
             [operands, others].map(|all| all.iter().filter(|x| !commutes || !shared(x)));
         for (&from, &to) in own.zip(theirs) {

@@ -16,6 +16,7 @@ mod quantifiers;
 mod regularity;
 mod selects;
 mod shapes;
+mod substitution;
 mod windows;
 
 use crate::linear::{self, Source, Verdict};
@@ -38,6 +39,8 @@ pub struct Memory {
     comparisons: FxHashMap<Term, Option<Arc<Comparison>>>,
     laws: FxHashMap<Term, Arc<[Theorem]>>,
     footprints: FxHashMap<Term, facts::Footprint>,
+    /// By some facts, and the formula about bits that they should give.
+    spellings: FxHashMap<(Vec<Term>, Term), Option<Theorem>>,
     regularities: FxHashMap<Term, Option<(Term, Term)>>,
     patterns: FxHashMap<Term, Arc<patterns::Patterns>>,
 }
@@ -48,9 +51,11 @@ struct Limits {
     /// Terms further from the formulas than this many others are known only by their range.
     variables: usize,
     branches: u32,
+    expansions: u32,
     products: u32,
     instances: u32,
     unfoldings: u32,
+    rewrites: u32,
 }
 
 impl Limits {
@@ -60,8 +65,9 @@ impl Limits {
             Effort::Moderate => (600_000, 400, 2),
             Effort::Full => (12_000_000, 1200, 8),
         };
-        let [branches, products, instances, unfoldings] = [24, 8, 80, 40].map(|each| each * scale);
-        Limits { steps, variables, branches, products, instances, unfoldings }
+        let [branches, expansions, products, instances, unfoldings, rewrites] =
+            [24, 32, 8, 80, 40, 2].map(|each| each * scale);
+        Limits { steps, variables, branches, expansions, products, instances, unfoldings, rewrites }
     }
 }
 
@@ -89,6 +95,8 @@ struct Query<'a> {
     introduced: FxHashSet<Term>,
     split: FxHashSet<Term>,
     lemmas: FxHashSet<Theorem>,
+    /// Formulas that are products of two inequalities.
+    products: FxHashSet<Term>,
     candidate: Candidate,
     /// How many instances and unfoldings it took to make a term, where that is not none.
     generations: FxHashMap<Term, u32>,
@@ -97,6 +105,8 @@ struct Query<'a> {
     /// Set once a gate has had the wrong value and nothing else was amiss. From then on the model
     /// cannot excuse a lemma about bytes.
     doubts_bytes: bool,
+    /// How many steps were left when bits were last tried.
+    steps_at_bits: u64,
     windows: windows::Tried,
 }
 
@@ -126,10 +136,12 @@ pub fn prove(
         introduced: FxHashSet::default(),
         split: FxHashSet::default(),
         lemmas: FxHashSet::default(),
+        products: FxHashSet::default(),
         candidate: Candidate::default(),
         generations: FxHashMap::default(),
         generation: 0,
         doubts_bytes: false,
+        steps_at_bits: Limits::of(effort).steps,
         windows: windows::Tried::default(),
     };
     let Err(end) = query.run(denial);
@@ -202,6 +214,7 @@ impl Query<'_> {
                 Ok(())
             }
             Verdict::Solved(values) => {
+                system.is_exact = true;
                 self.adopt(&system, values);
                 self.refine(&system, &[])
             }
@@ -216,13 +229,17 @@ impl Query<'_> {
     fn refine(&mut self, system: &System, branches: &[linear::Row]) -> Result<(), End> {
         let progress = self.admit_facts(facts::Wanted::Broken)?
             || self.separate()
+            || self.interrupt_for_bits(system)
+            || self.distribute(system)
             || self.branch(system, branches)
+            || self.substitute(system, true)
             || self.congruence(system)
             || self.admit_facts(facts::Wanted::Unknown)?
             || self.instantiate_by_patterns(system)
             || self.multiply(system)
             || self.unfold(system)
             || self.match_windows(system)
+            || self.substitute(system, false)
             || self.instantiate_by_model(system)
             || self.narrow_reads(system)
             || self.pin_operands(system)
@@ -269,6 +286,7 @@ impl Query<'_> {
             return false;
         }
         self.trace("lemma", &formulas);
+        self.limits.steps = self.limits.steps.saturating_sub(100);
         let literals =
             formulas.iter().map(|each| self.clauses.literal(self.terms, *each)).collect();
         self.clauses.add(literals, Warrant::Proved(theorem), need);

@@ -27,7 +27,8 @@ pub struct System {
     pub rows: Vec<(Row, bool)>,
     /// By row.
     pub origins: Vec<Origin>,
-    ranks: Vec<u64>,
+    /// By variable: of those in a law, the one that it defines ranks highest.
+    pub ranks: Vec<u64>,
     /// How many times a sum or product wraps. Its range says all that its laws would.
     wraps: FxHashSet<Variable>,
     /// Where each term's slices start and end.
@@ -37,19 +38,21 @@ pub struct System {
     offsets: Vec<u8>,
     /// Whether some variable is a read, an application or a witness.
     pub has_reads: bool,
+    /// Whether arithmetic found integers that meet every row.
+    pub is_exact: bool,
 }
 
 impl System {
     pub fn problem(&mut self) -> Problem {
-        let (mut ranks, mut few) = (std::mem::take(&mut self.ranks), std::mem::take(&mut self.few));
+        let mut few = std::mem::take(&mut self.few);
         for wrap in &self.wraps {
-            (ranks[wrap.index()], few[wrap.index()]) = (0, true);
+            (self.ranks[wrap.index()], few[wrap.index()]) = (0, true);
         }
         let mut offsets = std::mem::take(&mut self.offsets);
         if !self.has_reads {
             offsets.clear();
         }
-        Problem { ranks, few, offsets, rows: self.rows.clone() }
+        Problem { ranks: self.ranks.clone(), few, offsets, rows: self.rows.clone() }
     }
 
     pub fn is_wrap(&self, number: Term) -> bool {
@@ -295,12 +298,29 @@ impl Query<'_> {
                 continue;
             };
             let is_new = wholes.insert(whole) && self.mentions(system, whole);
+            if is_new {
+                self.relate_low_bits(system, whole);
+            }
             for (term, low) in [(slice, low)].into_iter().chain(is_new.then_some((whole, 0))) {
                 let inside = system.cuts[&whole].range(low + 1..low + self.terms.width(term));
                 let cuts: Vec<u32> = inside.map(|cut| cut - low).collect();
                 if !cuts.is_empty() {
                     self.add_split(system, term, cuts);
                 }
+            }
+        }
+    }
+
+    /// A sum or product that is also made in fewer bits agrees with that in its low ones.
+    fn relate_low_bits(&mut self, system: &mut System, whole: Term) {
+        let is_wrapped = matches!(self.terms.op(whole), Op::Sum | Op::Product);
+        let cut = system.cuts[&whole].range(1..self.terms.width(whole)).next();
+        let Some(&cut) = cut.filter(|_| is_wrapped) else { return };
+        let low = self.terms.slice(whole, 0, cut);
+        for &law in self.laws(low).iter() {
+            let Some(equation) = self.comparison(self.solver.clause(law)[0]) else { continue };
+            if equation.value.multiples.iter().any(|(number, _)| system.is_wrap(*number)) {
+                self.add_law(system, law);
             }
         }
     }

@@ -9,7 +9,6 @@ use cycloid_kernel::{Op, Rule, Term};
 use dashu_int::IBig;
 use std::collections::BTreeSet;
 
-const MAX_DEGREE: usize = 4;
 const MAX_NEW_VARIABLES: usize = 6;
 const MAX_LEMMAS: usize = 24;
 const MAX_ROW_LENGTH: usize = 10;
@@ -22,19 +21,51 @@ enum Multiplier {
 }
 
 impl Query<'_> {
+    /// Multiplies out each product that has the wrong value, by the law that defines a factor.
+    pub(super) fn distribute(&mut self, system: &System) -> bool {
+        let mut progress = false;
+        for &product in &system.numbers {
+            if *self.terms.op(product) != Op::Product {
+                continue;
+            }
+            let factors = self.terms.operands(product).to_vec();
+            let defined = factors
+                .iter()
+                .enumerate()
+                .find_map(|(place, x)| Some((place, defining_row(system, *x)?)));
+            if let Some((place, row)) = defined
+                && self.limits.expansions > 0
+                && self.is_miscomputed(product)
+            {
+                let rest = Multiplier::Number(self.product_without(&factors, place));
+                let is_new = self.add_product(system, row, rest) == Some(true);
+                self.limits.expansions -= u32::from(is_new);
+                progress |= is_new;
+            }
+        }
+        progress
+    }
+
+    fn product_without(&mut self, factors: &[Term], place: usize) -> Term {
+        let others = factors.iter().enumerate().filter(|(other, _)| *other != place);
+        others.fold(self.terms.int(1), |total, (_, factor)| self.terms.mul(total, *factor))
+    }
+
     pub(super) fn multiply(&mut self, system: &System) -> bool {
-        if self.limits.products == 0 {
+        if self.limits.products == 0 || self.limits.steps == 0 {
             return false;
         }
-        let mut pairs = BTreeSet::new();
+        let (mut pairs, mut degree) = (BTreeSet::new(), 0);
         for &product in &system.numbers {
             if *self.terms.op(product) == Op::Product && self.is_miscomputed(product) {
+                degree = degree.max(self.terms.operands(product).len());
                 self.pair_rows(system, product, &mut pairs);
             }
         }
         let mut broken = Vec::new();
         for (row, multiplier) in pairs {
-            broken.extend(self.novelty(system, row, multiplier).map(|new| (new, row, multiplier)));
+            let new = self.novelty(system, row, multiplier, degree);
+            broken.extend(new.map(|new| (new, row, multiplier)));
         }
         broken.sort();
         let (mut added, mut least) = (0, None);
@@ -57,24 +88,18 @@ impl Query<'_> {
         pairs: &mut BTreeSet<(usize, Multiplier)>,
     ) {
         let factors = self.terms.operands(product).to_vec();
-        let rows_with = |number: Term| {
-            let variable = system.variables.get(&number).copied();
-            system.rows.iter().enumerate().filter(move |(_, (row, _))| {
-                row.multiples.len() <= MAX_ROW_LENGTH
-                    && variable.is_some_and(|x| row.factor(x).is_some())
-            })
-        };
+        self.limits.steps = self.limits.steps.saturating_sub(system.rows.len() as u64);
         for place in 0..factors.len() {
-            let others = factors.iter().enumerate().filter(|(other, _)| *other != place);
-            let rest = others.fold(self.terms.int(1), |total, (_, x)| self.terms.mul(total, *x));
+            let rest = self.product_without(&factors, place);
             for (own, other) in [(factors[place], rest), (rest, factors[place])] {
-                for (row, (_, is_equation)) in rows_with(own) {
-                    if *is_equation {
+                let bounds: Vec<usize> =
+                    self.rows_with(system, other).filter(|row| !system.rows[*row].1).collect();
+                for row in self.rows_with(system, own) {
+                    if system.rows[row].1 {
                         pairs.insert((row, Multiplier::Number(other)));
                         continue;
                     }
-                    let bounds = rows_with(other).filter(|(_, (_, is_equation))| !is_equation);
-                    pairs.extend(bounds.map(|(x, _)| (row.min(x), Multiplier::Row(row.max(x)))));
+                    pairs.extend(bounds.iter().map(|&x| (row.min(x), Multiplier::Row(row.max(x)))));
                 }
                 if *self.terms.op(own) != Op::Unsigned && !system.is_wrap(own) {
                     let sign = self.terms.non_negative(own);
@@ -84,8 +109,25 @@ impl Query<'_> {
         }
     }
 
-    /// How many variables a product would add, if the model breaks it.
-    fn novelty(&mut self, system: &System, row: usize, multiplier: Multiplier) -> Option<usize> {
+    /// The short rows that have a number, but for those that are products themselves.
+    fn rows_with(&self, system: &System, number: Term) -> impl Iterator<Item = usize> {
+        let variable = system.variables.get(&number).copied();
+        (0..system.rows.len()).filter(move |place| {
+            let row = &system.rows[*place].0;
+            row.multiples.len() <= MAX_ROW_LENGTH
+                && variable.is_some_and(|x| row.factor(x).is_some())
+                && !matches!(system.origins[*place], Origin::Held(x) if self.products.contains(&x))
+        })
+    }
+
+    /// How many variables a product would add, if the model breaks it and it keeps to a degree.
+    fn novelty(
+        &mut self,
+        system: &System,
+        row: usize,
+        multiplier: Multiplier,
+        degree: usize,
+    ) -> Option<usize> {
         let one = self.terms.int(1);
         let summands = |row: usize| -> Vec<(Term, IBig)> {
             let row = &system.rows[row].0;
@@ -105,12 +147,12 @@ impl Query<'_> {
                     && !system.variables.contains_key(&product)
                 {
                     new += 1;
-                    if new > MAX_NEW_VARIABLES || self.terms.operands(product).len() > MAX_DEGREE {
+                    if new > MAX_NEW_VARIABLES || self.terms.operands(product).len() > degree {
                         return None;
                     }
                 }
                 total += &j * k * self.evaluate(product)?;
-                self.limits.steps = self.limits.steps.saturating_sub(4);
+                self.limits.steps = self.limits.steps.saturating_sub(12);
             }
         }
         let is_equation = matches!(multiplier, Multiplier::Number(_));
@@ -123,7 +165,13 @@ impl Query<'_> {
             Multiplier::Number(number) => number,
         };
         let first = self.formula_of(system.origins[row])?;
-        Some(self.lemma(Rule::Multiply, &[first, second]))
+        let theorem = self.axiom(Rule::Multiply, &[first, second])?;
+        if let Multiplier::Row(_) = multiplier {
+            let denials = [first, second].map(|factor| self.terms.not(factor));
+            self.products
+                .extend(self.solver.clause(theorem).iter().filter(|x| !denials.contains(x)));
+        }
+        Some(self.add_theorem(theorem, Need::Always))
     }
 
     /// Puts a row's formula on the trail, if it is not there.
@@ -136,4 +184,15 @@ impl Query<'_> {
         self.add_theorem(theorem, Need::Always);
         self.solver.clause(theorem).first().copied()
     }
+}
+
+/// The law that gives a number as a sum of narrower or older ones.
+fn defining_row(system: &System, number: Term) -> Option<usize> {
+    let variable = *system.variables.get(&number)?;
+    system.rows.iter().zip(&system.origins).position(|((row, is_equation), origin)| {
+        let highest = || row.multiples.iter().max_by_key(|(each, _)| system.ranks[each.index()]);
+        *is_equation
+            && matches!(origin, Origin::Proved(_))
+            && highest().is_some_and(|(each, _)| *each == variable)
+    })
 }

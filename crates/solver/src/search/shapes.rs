@@ -48,3 +48,7 @@ pub fn has_data(terms: &Terms, root: Term) -> bool {
         matches!(terms.op(term), Op::Byte | Op::Apply(_)) || is_bitwise(terms, term)
     })
 }
+
+pub fn has_gates(terms: &Terms, root: Term) -> bool {
+    has_part(terms, root, |term| is_bitwise(terms, term))
+}

@@ -1,0 +1,36 @@
+//! Programs with contracts, as a user would write them. Each is proved and its certificate checked.
+//! Then one mistake is put into it, and it must be refused.
+
+use cycloid_checker::check_source;
+use cycloid_prover::prove_source;
+
+fn holds(source: &str) -> bool {
+    let Ok(program) = cycloid_front::from_text(source) else { panic!("the program is ill formed") };
+    prove_source(&program).is_ok_and(|certificate| check_source(&program, &certificate).is_ok())
+}
+
+macro_rules! programs {
+    ($($name:ident: $right:literal => $wrong:literal,)*) => {$(
+        #[test]
+        fn $name() {
+            let source = include_str!(concat!(stringify!($name), ".cyc"));
+            assert!(holds(source), "the program is not proved");
+            assert!(source.contains($right));
+            assert!(!holds(&source.replacen($right, $wrong, 1)), "the mistake is not noticed");
+        }
+    )*};
+}
+
+programs! {
+    buffer: "h.used < 63" => "h.used < 64",
+    compare: "differ |=" => "differ ^=",
+    counter_mode: "counter += 3" => "counter += 2",
+    folds: "x ^= a[i] ^" => "x ^= a[i] |",
+    hex: "x + 87" => "x + 86",
+    largest: "a[i] > best" => "a[i] < best",
+    limbs: "requires j < n" => "requires j <= n",
+    reverse: "in 0..n / 2" => "in 0..n / 3",
+    search: "high = middle" => "high = low",
+    sum: "n <= 1000000" => "n <= 10000000000",
+    words: "x < 2 * 3329" => "x <= 2 * 3329",
+}
