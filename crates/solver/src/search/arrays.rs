@@ -3,7 +3,7 @@
 use super::Query;
 use super::numbers::System;
 use super::regularity::regularity;
-use cycloid_kernel::{Op, Rule, Term};
+use cycloid_kernel::{Linear, Op, Rule, Term};
 
 /// A piece of an array with fewer bytes is read by listing its indices.
 const MIN_WINDOW: u32 = 4;
@@ -15,6 +15,15 @@ impl Query<'_> {
             _ => array,
         };
         if self.split_selection(read, holder) || !self.introduced.insert(read) {
+            return;
+        }
+        if *self.terms.op(array) == Op::Write
+            && let Some(place) = self.only_place(array, index)
+        {
+            let same = self.terms.equal(index, place);
+            self.split_on(same);
+            self.lemma(Rule::Rewrite, &[read, index, place, array, array]);
+            self.lemma(Rule::Read { inside: false }, &[array, index]);
             return;
         }
         match *self.terms.op(holder) {
@@ -48,6 +57,17 @@ impl Query<'_> {
             }
             _ => {}
         }
+    }
+
+    /// The one index in a write that `index` can be, if the two lie on a grid of whole elements.
+    /// All the bytes of an element then turn on one equation.
+    fn only_place(&mut self, write: Term, index: Term) -> Option<Term> {
+        let &[_, at, count, _] = self.terms.operands(write) else { return None };
+        let size = self.terms.small_value(count).filter(|size| size.is_power_of_two())?;
+        let distance = self.terms.sub(index, at);
+        let Linear { constant, multiples } = self.terms.linear(distance);
+        let is_on_grid = multiples.iter().all(|(_, factor)| factor % size == 0);
+        is_on_grid.then(|| self.terms.add_constant(at, constant % size))
     }
 
     /// For a read of some bits that has the wrong value, says what the piece at its index holds.

@@ -49,9 +49,14 @@ impl Query<'_> {
         let is_product = |x: &Term| *self.terms.op(*x) == Op::Product;
         let suits_bits =
             system.subjects.iter().all(is_narrow) && system.numbers.iter().any(is_product);
-        let is_due = self.steps_at_bits - self.limits.steps
-            > if suits_bits { PATIENCE / 64 } else { PATIENCE };
-        self.effort == Effort::Full && is_due && self.try_bits(false)
+        let patience =
+            if suits_bits { PATIENCE / 64 } else { PATIENCE } << (2 * self.failures_at_bits);
+        if self.effort != Effort::Full || self.steps_at_bits - self.limits.steps < patience {
+            return false;
+        }
+        let progress = self.try_bits(false);
+        self.failures_at_bits += u32::from(!progress);
+        progress
     }
 
     fn try_bits(&mut self, is_last_resort: bool) -> bool {
@@ -74,7 +79,7 @@ impl Query<'_> {
         }
         let count = held.len();
         for formula in integers {
-            if !is_large(self.terms, formula) {
+            if is_last_resort && !is_large(self.terms, formula) {
                 held.extend(self.spell_in_bits(formula));
             }
         }
@@ -111,6 +116,7 @@ impl Query<'_> {
         let key = (facts, spelt);
         if !self.solver.memory.spellings.contains_key(&key) {
             let theorem = self.solver.prove(self.terms, &key.0, spelt, Effort::Quick).ok();
+            self.limits.steps = self.limits.steps.saturating_sub(COST / 16);
             self.solver.memory.spellings.insert(key.clone(), theorem);
         }
         self.add_theorem(self.solver.memory.spellings[&key]?, Need::Never);

@@ -107,6 +107,7 @@ struct Query<'a> {
     doubts_bytes: bool,
     /// How many steps were left when bits were last tried.
     steps_at_bits: u64,
+    failures_at_bits: u32,
     windows: windows::Tried,
 }
 
@@ -141,6 +142,7 @@ pub fn prove(
         generations: FxHashMap::default(),
         generation: 0,
         doubts_bytes: false,
+        failures_at_bits: 0,
         steps_at_bits: Limits::of(effort).steps,
         windows: windows::Tried::default(),
     };

@@ -2,14 +2,19 @@
 
 use super::Query;
 use super::clauses::Need;
+use super::shapes::is_bitwise;
 use cycloid_kernel::{BOOL, Op, Rule, Term, Terms};
 
-/// The condition of a selection that a term is, or is joined or sliced from.
+/// The condition of a selection that a term is, is joined or sliced from, or has as an input.
 pub fn first_condition(terms: &Terms, term: Term) -> Option<Term> {
     let operands = terms.operands(term);
     match terms.op(term) {
         Op::Select if terms.sort(term) != BOOL => Some(operands[0]),
         Op::Join | Op::Slice { .. } => operands.iter().find_map(|x| first_condition(terms, *x)),
+        _ if is_bitwise(terms, term) => {
+            let selection = operands.iter().find(|input| *terms.op(**input) == Op::Select)?;
+            Some(terms.operands(*selection)[0])
+        }
         _ => None,
     }
 }
@@ -34,6 +39,7 @@ impl Query<'_> {
                     _ if term == outer || term == inner => true,
                     Op::Join | Op::Slice { .. } | Op::Array => true,
                     Op::Select => has_condition,
+                    _ if is_bitwise(terms, term) => first_condition(terms, term) == Some(condition),
                     _ => has_condition && terms.sort(term) == BOOL,
                 };
             // What is older than the condition cannot contain it.
