@@ -60,6 +60,9 @@ impl Region {
         sides: &[Term],
         max_gates: usize,
     ) -> Self {
+        // The formula has dropped the pieces in which the sides plainly agree.
+        let compared = terms.operands(formula).to_vec();
+        let sides = if *terms.op(formula) == Op::Equal { &compared } else { sides };
         let mut region = Region { max_gates, ..Region::default() };
         region.find_shared(terms, state, sides);
         region.regrouped = super::regroup::spellings(terms, state, formula, &region.shared);

@@ -36,7 +36,7 @@ pub fn spellings(
         flat.sort_by_key(|term| std::cmp::Reverse(terms.operands(*term).len()));
     }
     let mut found = FxHashMap::default();
-    let is_open = |term: &&Term| !shared.contains(term) && !state.merges.contains_key(term);
+    let is_open = |term: &&Term| !state.merges.contains_key(term);
     for &sum in sums.iter().filter(is_open) {
         let is_older = |part: &Term| *part < sum || *part != sum && state.merges.contains_key(part);
         let is_part = |part: &Term| is_older(part) && terms.sort(*part) == terms.sort(sum);

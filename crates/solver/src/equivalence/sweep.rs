@@ -15,7 +15,7 @@ const STEPS_PER_TERM: u64 = 40;
 pub enum Pass {
     /// Only terms of the younger sides of equations are replaced.
     Across,
-    /// Any term of the goal or the facts may be.
+    /// Any term of the goal or the facts may be, unless both sides have it.
     Everywhere,
     /// Samples meet the facts, and proofs may use them.
     UnderFacts,
@@ -71,16 +71,27 @@ impl Engine<'_> {
         let (kept, roots) = match pass {
             Pass::Across if sides.is_empty() => (facts, vec![goal]),
             Pass::Across => (sides.iter().map(|[older, _]| *older).collect(), vec![goal]),
-            Pass::Everywhere => (Vec::new(), [facts, vec![goal]].concat()),
-            _ => (Vec::new(), vec![goal]),
+            Pass::Everywhere => (self.common(&sides), [facts, vec![goal]].concat()),
+            _ => (self.common(&sides), vec![goal]),
         };
         let mut settled = self.terms.subterms(&kept, |_| true);
         let known: FxHashSet<Term> = settled.iter().copied().collect();
         let mut examined = self.terms.subterms(&roots, |term| !known.contains(&term));
         let state = &self.solver.equivalence;
         settled.retain(|term| self.terms.is_closed(*term) && scope.merge(state, *term).is_none());
-        examined.retain(|term| self.terms.is_closed(*term) && *self.terms.op(*term) != Op::Witness);
+        examined.retain(|term| {
+            *term != goal && self.terms.is_closed(*term) && *self.terms.op(*term) != Op::Witness
+        });
         (settled, examined)
+    }
+
+    /// The terms that are inside both an older and a younger side.
+    fn common(&self, sides: &[[Term; 2]]) -> Vec<Term> {
+        let [mut older, younger] = [0, 1].map(|side| {
+            self.terms.subterms(&sides.iter().map(|pair| pair[side]).collect::<Vec<_>>(), |_| true)
+        });
+        older.retain(|term| younger.binary_search(term).is_ok());
+        older
     }
 
     /// The pairs of terms that a goal says are equal, the older first.
