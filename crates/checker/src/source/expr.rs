@@ -118,8 +118,41 @@ fn negate_if(terms: &mut Terms, condition: Term, value: Term) -> Term {
     terms.select(condition, negated, value)
 }
 
+/// A 128-bit shift by a count of seven bits. Each half of the result is cut from two neighbouring
+/// words, which the count's top bit chooses.
+fn shift_by_limbs(terms: &mut Terms, op: ShiftOp, of: Term, count: Term) -> Term {
+    let ([low, high], zero) = ([0, 64].map(|at| terms.slice(of, at, 64)), terms.bits(64, 0));
+    let (near, far) = match op {
+        ShiftOp::Left => ([zero, low, high], [zero, zero, low]),
+        ShiftOp::RotateLeft => ([high, low, high], [low, high, low]),
+        ShiftOp::RotateRight => ([low, high, low], [high, low, high]),
+        ShiftOp::Right { signed } => {
+            let sign = if signed { terms.sign(high) } else { Term::FALSE };
+            let fill = terms.mask(sign, 64);
+            ([low, high, fill], [high, fill, fill])
+        }
+    };
+    let (is_far, count) = (terms.sign(count), terms.slice(count, 0, 6));
+    let (words, rest) =
+        ([0, 1, 2].map(|at| terms.select(is_far, far[at], near[at])), terms.not(count));
+    let halves = [0, 1].map(|at| {
+        let (kept, entering) = if matches!(op, ShiftOp::Left | ShiftOp::RotateLeft) {
+            let once = terms.shift_right_by(words[at], 1);
+            (terms.shift_left(words[at + 1], count), terms.shift_right(once, rest))
+        } else {
+            let once = terms.shift_left_by(words[at + 1], 1);
+            (terms.shift_right(words[at], count), terms.shift_left(once, rest))
+        };
+        terms.or(kept, entering)
+    });
+    terms.join(&halves)
+}
+
 fn shift(terms: &mut Terms, op: ShiftOp, of: Term, count: Term) -> Term {
     match op {
+        _ if terms.width(of) == 128 && terms.value(count).is_none() => {
+            shift_by_limbs(terms, op, of, count)
+        }
         ShiftOp::Left => terms.shift_left(of, count),
         ShiftOp::Right { signed: false } => terms.shift_right(of, count),
         ShiftOp::Right { signed: true } => terms.shift_right_signed(of, count),

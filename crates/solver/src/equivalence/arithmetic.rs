@@ -7,8 +7,11 @@ use super::scope::Merge;
 use super::sweep::Pass;
 use crate::Effort;
 use crate::simulate::Simulation;
-use cycloid_kernel::{Op, Rule, Term};
+use cycloid_kernel::{Op, Rule, Shape, Term};
 use dashu_int::ops::BitTest;
+
+/// Enough to undo one addition.
+const LINEAR_STEPS: u64 = 2_000_000;
 
 impl Engine<'_> {
     /// Links the products of whole words in a region's differences to those of their halves, if
@@ -30,6 +33,42 @@ impl Engine<'_> {
             }
         }
         self.state().links.len() > links
+    }
+
+    /// For a product of 64-bit words: that of their low halves, and the sum of the crossed ones.
+    pub(super) fn halves(&mut self, product: Term) -> Option<[Term; 2]> {
+        let (Op::Product, &[a, b], 64) =
+            (self.terms.op(product), self.terms.operands(product), self.terms.width(product))
+        else {
+            return None;
+        };
+        let [a, b] = [a, b].map(|word| {
+            [0, 32].map(|low| {
+                let half = self.terms.slice(word, low, 32);
+                self.terms.resize(half, 64)
+            })
+        });
+        let [low, left, right] = [(0, 0), (0, 1), (1, 0)].map(|(i, j)| self.terms.mul(a[i], b[j]));
+        (low != product && *self.terms.op(low) == Op::Product)
+            .then(|| [low, self.terms.add(left, right)])
+    }
+
+    /// The product of the low halves in terms of the whole one, so that the crossed ones cancel
+    /// in whatever sum they have all been flattened into.
+    pub(super) fn low_product(&mut self, product: Term) -> Option<(Term, Claim)> {
+        let [low, crossed] = self.halves(product)?;
+        let theorem = self.solver.derive(self.terms, Rule::Halves, &[], &[product])?;
+        let law = Claim::proved(*self.solver.clause(theorem).first()?, theorem);
+        let high = self.terms.shift_left_by(crossed, 32);
+        let (total, rest) = (self.terms.add(low, high), self.terms.sub(product, high));
+        let [zero, one, minus_one] = [0, 1, -1].map(|value| self.terms.bits(64, value));
+        let spellings = [
+            vec![total, zero, one, low, one, high],
+            vec![rest, zero, one, product, minus_one, high],
+        ];
+        let shape = Shape { frontier: &[low, product, high], spellings: &spellings };
+        let formula = self.terms.equal(low, rest);
+        Some((rest, self.blast(formula, &[law], shape, LINEAR_STEPS).ok()?))
     }
 
     fn link_to_halves(&mut self, product: Term) -> Option<Merge> {

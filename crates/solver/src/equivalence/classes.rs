@@ -20,6 +20,8 @@ pub struct Classes {
     pub simulation: Simulation,
     /// Here rare comparisons are random, which tells apart the terms that they decide between.
     shaken: Option<Simulation>,
+    /// Products of whole words, by the product of their low halves.
+    pub products: FxHashMap<Term, Term>,
     pub members: FxHashSet<Term>,
     whole: FxHashMap<u64, SmallVec<[Term; 2]>>,
     /// Words, by each byte at which a narrower word could start, and with its place.
@@ -28,8 +30,8 @@ pub struct Classes {
 
 impl Classes {
     pub fn new(simulation: Simulation) -> Self {
-        let (members, whole, by_byte) = Default::default();
-        Classes { simulation, shaken: None, members, whole, by_byte }
+        let (members, products, whole, by_byte) = Default::default();
+        Classes { simulation, shaken: None, products, members, whole, by_byte }
     }
 
     /// Notes a term that is not to be looked at again. Says whether it is new.
@@ -64,6 +66,9 @@ impl Engine<'_> {
             return;
         }
         classes.whole.entry(classes.simulation.signature(self.terms, term)).or_default().push(term);
+        if let Some([low, _]) = self.halves(term) {
+            classes.products.entry(low).or_insert(term);
+        }
         let width = self.terms.width(term);
         if (9..=MAX_SLICED_BITS).contains(&width)
             && !matches!(self.terms.op(term), Op::Join | Op::Slice { .. })

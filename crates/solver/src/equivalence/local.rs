@@ -248,7 +248,7 @@ impl Engine<'_> {
     }
 
     /// The error has values for the frontier if some make the formula fail.
-    fn blast(
+    pub(super) fn blast(
         &mut self,
         formula: Term,
         claims: &[Claim],

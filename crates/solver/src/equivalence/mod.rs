@@ -86,6 +86,11 @@ impl Engine<'_> {
         }
         self.simplify(&scope, &mut goal);
         for pass in [Pass::Across, Pass::Everywhere, Pass::UnderFacts] {
+            if pass == Pass::Everywhere
+                && let Some(claim) = self.by_contradiction(&scope, goal.current)
+            {
+                return self.unwind(goal, claim);
+            }
             if pass == Pass::UnderFacts {
                 self.simplify_facts(&mut scope);
                 if let Some(claim) = self.by_arithmetic_unless_equation(&scope, goal.current) {
@@ -103,6 +108,14 @@ impl Engine<'_> {
         }
         let claim = self.insist(&scope, goal.current)?;
         self.unwind(goal, claim)
+    }
+
+    /// Code that is never reached may compute anything.
+    fn by_contradiction(&mut self, scope: &Scope, goal: Term) -> Option<Claim> {
+        let is_wanted = goal != Term::TRUE && !scope.facts.is_empty();
+        let absurd =
+            is_wanted.then(|| self.by_arithmetic(&scope.facts, Term::FALSE, Effort::Quick))??;
+        self.entail(goal, &[absurd], None)
     }
 
     /// Equations that are left are better served by another pass.

@@ -14,6 +14,8 @@ const MAX_NEARBY: usize = 48;
 const MAX_WALK: usize = 1500;
 /// An operation with more gates is for arithmetic, unless both sides do it in much the same way.
 const HEAVY_GATES: usize = 2500;
+/// SAT can try every value of a summand with no more unknown bits, whatever its coefficient.
+const FEW_BITS: usize = 8;
 
 /// What a region may grow through.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -213,13 +215,16 @@ impl Region {
         };
         match terms.op(term) {
             Op::Sum => {
-                3 * width
-                    * operands
-                        .iter()
-                        .skip(1)
-                        .filter_map(|x| terms.value(*x))
-                        .map(digits)
-                        .sum::<usize>()
+                let rows = operands[1..].chunks(2).map(|pair| {
+                    let unknown = terms
+                        .pieces(pair[1])
+                        .into_iter()
+                        .filter(|piece| terms.value(*piece).is_none());
+                    let bits: usize = unknown.map(|piece| terms.width(piece) as usize).sum();
+                    terms.value(pair[0]).map_or(0, digits)
+                        * if bits <= FEW_BITS { bits } else { width }
+                });
+                3 * rows.sum::<usize>()
             }
             Op::Product => 2 * width * width,
             Op::Quotient => 5 * width * width,

@@ -122,6 +122,12 @@ impl Engine<'_> {
             return None;
         }
 
+        if let Some((to, equality)) =
+            classes.products.get(&term).and_then(|whole| self.low_product(*whole))
+        {
+            self.add_merge(scope, term, to, equality);
+            return Some(to);
+        }
         for candidate in self.candidates(classes, term, pass == Pass::Across) {
             if scope.merge(&self.solver.equivalence, candidate).is_none()
                 && let Some(equality) =
