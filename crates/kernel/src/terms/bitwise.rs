@@ -171,7 +171,7 @@ impl Terms {
     }
 
     /// One flat, ordered `And`, `Or` or `Xor`, with its literals folded.
-    fn gate(&mut self, op: &Op, inputs: &[Term]) -> Term {
+    pub(super) fn gate(&mut self, op: &Op, inputs: &[Term]) -> Term {
         let (sort, width) = (self.sort(inputs[0]), self.width(inputs[0]));
         let (mut rest, mut folded) = (Pieces::new(), None);
         for input in inputs {

@@ -32,7 +32,11 @@ impl Terms {
             return Term::TRUE;
         }
         let (a, b) = (self.join(&a), self.join(&b));
-        if self.sort(a) == BOOL {
+        if self.sort(a) != sort {
+            // What is left may be sums that share more.
+            return self.equal(a, b);
+        }
+        if sort == BOOL {
             let differ = self.xor(a, b);
             return self.not(differ);
         }

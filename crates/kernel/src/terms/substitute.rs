@@ -102,7 +102,11 @@ impl Terms {
     /// Builds a term that anyone may have described, if it is well formed.
     pub fn build(&mut self, op: &Op, sort: Sort, operands: &[Term]) -> Option<Term> {
         let is_buildable = self.is_well_formed(op, sort, operands) && self.is_modest(op, operands);
-        is_buildable.then(|| self.rebuild(op, sort, operands))
+        is_buildable.then(|| match (op, sort) {
+            // Taken two at a time, its operands could meet in other pairs than when it was made.
+            (Op::And | Op::Or | Op::Xor, Sort::Bits(..=8)) => self.gate(op, operands),
+            _ => self.rebuild(op, sort, operands),
+        })
     }
 
     /// Whether normalising one operation takes bounded work.

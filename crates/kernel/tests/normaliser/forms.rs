@@ -80,4 +80,6 @@ fn an_equation_drops_the_summands_that_its_sides_share() {
     let (left, right) = (terms.add(a, c), terms.add(b, c));
     assert_eq!(terms.equal(left, right), terms.equal(a, b));
     assert_eq!(terms.equal(left, c), terms.is_zero(a));
+    let [left, right] = [left, right].map(|sum| terms.join(&[c, sum]));
+    assert_eq!(terms.equal(left, right), terms.equal(a, b));
 }

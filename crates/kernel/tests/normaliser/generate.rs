@@ -121,16 +121,27 @@ impl Generator {
         result
     }
 
+    fn gate(
+        &mut self,
+        make: fn(&mut Terms, Term, Term) -> Term,
+        meaning: fn(&IBig, &IBig) -> IBig,
+        [a, b]: [Term; 2],
+    ) -> Term {
+        let result = make(&mut self.terms, a, b);
+        self.expect_number(result, &[a, b], |x| meaning(&x[0], &x[1]));
+        result
+    }
+
     fn bits_step(&mut self) {
         let (width, other_width) = (self.width(), self.width());
         let sort = Sort::Bits(width);
         let [a, b, c] = [(); 3].map(|()| self.pick(sort));
         let (bit, other) = (self.pick(BOOL), self.pick(Sort::Bits(other_width)));
         match self.random.u32(0..17) {
-            0 | 1 => self.build(Op::And, sort, &[a, b]),
+            0 | 1 => self.gate(Terms::and, |a, b| a & b, [a, b]),
             2 => self.build(Op::Or, sort, &[a, b, c]),
-            3 => self.build(Op::Or, sort, &[a, b]),
-            4 | 5 => self.build(Op::Xor, sort, &[a, b]),
+            3 => self.gate(Terms::or, |a, b| a | b, [a, b]),
+            4 | 5 => self.gate(Terms::xor, |a, b| a ^ b, [a, b]),
             6 => self.build(Op::Select, sort, &[bit, a, b]),
             7 => self.build(Op::Join, sort, &vec![bit; width as usize]),
             8 => {

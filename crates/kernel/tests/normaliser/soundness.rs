@@ -172,3 +172,17 @@ fn only_a_product_of_even_width_has_halves() {
     }
     assert!(accepted > 10);
 }
+
+#[test]
+fn a_gate_is_built_from_its_parts_whichever_of_them_could_combine() {
+    for first in 0..8 {
+        let mut terms = Terms::new();
+        let (bit, word) = (terms.symbol(first, BOOL), terms.symbol(first + 1, Sort::Bits(8)));
+        let (mask, constant) = (terms.mask(bit, 8), terms.bits(8, 0x5a));
+        let partial = terms.xor(mask, word);
+        let gate = terms.xor(partial, constant);
+        let mut operands = terms.operands(gate).to_vec();
+        operands.reverse();
+        assert_eq!(terms.build(&Op::Xor, Sort::Bits(8), &operands), Some(gate));
+    }
+}

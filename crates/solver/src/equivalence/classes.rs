@@ -13,7 +13,7 @@ const MAX_SLICED_BITS: u32 = 256;
 
 /// A comparison is rare if it goes one way in less than one sample in this many.
 const RARE: usize = 8;
-const MAX_CANDIDATES: usize = 4;
+const MAX_CANDIDATES: usize = 6;
 const SHAKEN_SAMPLES: u64 = 32;
 
 pub struct Classes {
@@ -22,6 +22,8 @@ pub struct Classes {
     shaken: Option<Simulation>,
     /// Products of whole words, by the product of their low halves.
     pub products: FxHashMap<Term, Term>,
+    /// Their digits may be too few to be looked up by a byte.
+    quotients: Vec<Term>,
     pub members: FxHashSet<Term>,
     whole: FxHashMap<u64, SmallVec<[Term; 2]>>,
     /// Words, by each byte at which a narrower word could start, and with its place.
@@ -31,7 +33,15 @@ pub struct Classes {
 impl Classes {
     pub fn new(simulation: Simulation) -> Self {
         let (members, products, whole, by_byte) = Default::default();
-        Classes { simulation, shaken: None, products, members, whole, by_byte }
+        Classes {
+            simulation,
+            shaken: None,
+            quotients: Vec::new(),
+            products,
+            members,
+            whole,
+            by_byte,
+        }
     }
 
     /// Notes a term that is not to be looked at again. Says whether it is new.
@@ -55,7 +65,9 @@ impl Classes {
     fn agree_when_shaken(&mut self, terms: &Terms, a: Term, b: Term) -> bool {
         self.shaken.as_mut().is_none_or(|shaken| {
             shaken.run(terms, &[a, b]);
-            shaken.signature(terms, a) == shaken.signature(terms, b)
+            // A rare comparison is not shaken until it has been passed over.
+            let is_telling = terms.width(a) != 1 || shaken.constant(a).is_none();
+            is_telling && shaken.signature(terms, a) == shaken.signature(terms, b)
         })
     }
 }
@@ -70,6 +82,9 @@ impl Engine<'_> {
             classes.products.entry(low).or_insert(term);
         }
         let width = self.terms.width(term);
+        if width > 0 && *self.terms.op(term) == Op::Quotient {
+            classes.quotients.push(term);
+        }
         if (9..=MAX_SLICED_BITS).contains(&width)
             && !matches!(self.terms.op(term), Op::Join | Op::Slice { .. })
         {
@@ -97,7 +112,11 @@ impl Engine<'_> {
             found.extend(opposites.into_iter().map(|opposite| self.terms.not(opposite)));
         }
         let constant = simulation.constant(term).filter(|_| sort != Sort::Bytes);
-        if width >= 8 && constant.is_none() {
+        // A read that the samples only ever take past the end of its array.
+        if constant.is_some() && *self.terms.op(term) == Op::Byte {
+            return Vec::new();
+        }
+        if width > 0 && constant.is_none() {
             found.extend(self.agreeing_slices(classes, term));
         }
         if found.is_empty() && constant.is_none() && *self.terms.op(term) == Op::Join {
@@ -129,8 +148,9 @@ impl Engine<'_> {
         let constant = constant.filter(|constant| {
             !only_likely || width == 1 || classes.agree_when_shaken(self.terms, term, *constant)
         });
-        // The older side may have constants in disguise too, and then it is better to be rid of both.
-        likely.splice(0..0, constant);
+        // The older side keeps its constants in disguise, unless it is being rewritten too.
+        let place = if only_likely { likely.len() } else { 0 };
+        likely.splice(place..place, constant);
         likely
     }
 
@@ -174,9 +194,16 @@ impl Engine<'_> {
     fn agreeing_slices(&mut self, classes: &Classes, term: Term) -> Vec<Term> {
         let (simulation, width) = (&classes.simulation, self.terms.width(term));
         let wanted = simulation.slice_signature(term, 0, width, false);
-        let places = classes.by_byte.get(&simulation.slice_signature(term, 0, 8, false));
+        let places = (width >= 8)
+            .then(|| classes.by_byte.get(&simulation.slice_signature(term, 0, 8, false)))
+            .flatten();
         let mut places: Vec<(Term, u32)> =
             places.into_iter().flatten().take(MAX_COMPARED).copied().collect();
+        if width < 8 && *self.terms.op(self.unsliced(term).0) == Op::Sum {
+            places.extend(
+                classes.quotients.iter().rev().take(MAX_COMPARED).map(|quotient| (*quotient, 0)),
+            );
+        }
         places.retain(|(word, low)| {
             low + width <= self.terms.width(*word)
                 && simulation.slice_signature(*word, *low, width, false) == wanted

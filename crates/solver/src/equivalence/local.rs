@@ -196,8 +196,9 @@ impl Engine<'_> {
                 }
             }
         }
-        let may_help =
-            region.has_opaque_difference(self.terms) || !facts.is_empty() && region.has_arithmetic;
+        let is_long_shot = is_constant && pass == Pass::Across;
+        let may_help = !is_long_shot && region.has_opaque_difference(self.terms)
+            || !facts.is_empty() && region.has_arithmetic;
         may_help.then(|| self.by_arithmetic(facts, formula, Effort::Quick))?
     }
 

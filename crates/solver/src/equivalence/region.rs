@@ -216,17 +216,13 @@ impl Region {
         match terms.op(term) {
             Op::Sum => {
                 let rows = operands[1..].chunks(2).map(|pair| {
-                    let unknown = terms
-                        .pieces(pair[1])
-                        .into_iter()
-                        .filter(|piece| terms.value(*piece).is_none());
-                    let bits: usize = unknown.map(|piece| terms.width(piece) as usize).sum();
-                    terms.value(pair[0]).map_or(0, digits)
-                        * if bits <= FEW_BITS { bits } else { width }
+                    terms.value(pair[0]).map_or(0, digits) * effective_width(terms, pair[1])
                 });
                 3 * rows.sum::<usize>()
             }
-            Op::Product => 2 * width * width,
+            Op::Product => operands
+                .iter()
+                .fold(2, |total, factor| effective_width(terms, *factor).saturating_mul(total)),
             Op::Quotient => 5 * width * width,
             Op::ShiftLeft | Op::ShiftRight => 6 * width,
             _ => width * operands.len(),
@@ -270,6 +266,13 @@ impl Walk {
         self.pending_unshared -= usize::from(self.side_of[&term].is_some());
         Some((term, self.side_of[&term]))
     }
+}
+
+/// The width of a word, or the number of its unknown bits if they are few.
+fn effective_width(terms: &Terms, word: Term) -> usize {
+    let unknown = terms.pieces(word).into_iter().filter(|piece| terms.value(*piece).is_none());
+    let bits: usize = unknown.map(|piece| terms.width(piece) as usize).sum();
+    if bits <= FEW_BITS { bits } else { terms.width(word) as usize }
 }
 
 /// Whether a term can take any value, whatever the others of its kind are.

@@ -11,6 +11,9 @@ const MIN_SATISFYING: usize = 12;
 /// A pass spends this much fuel on each term that it meets.
 const STEPS_PER_TERM: u64 = 40;
 
+/// The later passes stop when failures have cost this much more than merges have earned.
+const PATIENCE: u64 = 6_000_000;
+
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Pass {
     /// Only terms of the younger sides of equations are replaced.
@@ -43,6 +46,7 @@ impl Engine<'_> {
         self.unless_refuted(scope, goal, &mut classes.simulation)?;
         settled.into_iter().for_each(|term| self.enrol(&mut classes, term));
         // This mirrors the kernel's rewriting, which will then find each merge where it was made.
+        let mut patience = PATIENCE;
         let mut images: FxHashMap<Term, Term> = FxHashMap::default();
         for old in examined {
             let operands = self.terms.operands(old).iter().map(|x| *images.get(x).unwrap_or(x));
@@ -50,7 +54,17 @@ impl Engine<'_> {
             let state = &self.solver.equivalence;
             let new = match scope.merge(state, old).or_else(|| scope.merge(state, rebuilt)) {
                 Some(merge) => merge.to,
-                None => self.examine(scope, &mut classes, rebuilt, pass).unwrap_or(rebuilt),
+                None if patience == 0 && pass != Pass::Across => rebuilt,
+                None => {
+                    let fuel = self.fuel;
+                    let merged = self.examine(scope, &mut classes, rebuilt, pass);
+                    patience = if merged.is_some() {
+                        patience + PATIENCE / 16
+                    } else {
+                        patience.saturating_sub(fuel - self.fuel)
+                    };
+                    merged.unwrap_or(rebuilt)
+                }
             };
             if pass == Pass::Across {
                 classes.pass_over(self.terms, new);
