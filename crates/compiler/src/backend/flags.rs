@@ -1,6 +1,6 @@
 //! Allocates the flags: whatever cannot stay in them is saved in a register and put back.
 
-use super::machine::{Flag, Instruction, Value, Values};
+use super::machine::{Effect, Flag, Instruction, Value, Values};
 use rustc_hash::FxHashMap;
 
 /// How a target moves a flag to and from a general register.
@@ -63,7 +63,7 @@ pub fn merge_comparisons<O: PartialEq>(instructions: &mut Vec<Instruction<O>>) {
         if instruction.spoils_flags != 0 {
             let only_compares = instruction.definitions.is_empty()
                 && instruction.reads_flag.is_none()
-                && instruction.effect == super::machine::Effect::None;
+                && instruction.effect == Effect::None;
             let same = latest.map(|index| &kept[index]);
             if same.is_some_and(|same| same.op == instruction.op && same.uses == instruction.uses) {
                 continue;

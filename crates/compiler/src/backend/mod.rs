@@ -1,4 +1,4 @@
-//! From SSA to an object file. Nothing under this module knows a particular instruction set.
+//! From SSA to an object file. The modules under this one know no particular instruction set.
 
 pub mod allocate;
 mod estimate;

@@ -1,6 +1,6 @@
 //! Removes instructions whose results nothing uses, such as those that selection folded into others.
 
-use super::machine::{Effect, Routine};
+use super::machine::{Effect, Instruction, Routine};
 use rustc_hash::FxHashSet;
 
 pub fn prune<O>(routine: &mut Routine<O>) {
@@ -10,7 +10,7 @@ pub fn prune<O>(routine: &mut Routine<O>) {
         needed[value.index()] = true;
     }
     for block in routine.blocks.iter_mut().rev() {
-        let mut kept: Vec<super::machine::Instruction<O>> = Vec::new();
+        let mut kept: Vec<Instruction<O>> = Vec::new();
         for mut instruction in std::mem::take(&mut block.instructions).into_iter().rev() {
             instruction.writes_flags.retain(|flag| needed_flags.contains(flag));
             let is_needed = !matches!(instruction.effect, Effect::None | Effect::Load(..))

@@ -5,7 +5,7 @@ use super::flags::{FlagMoves, allocate_flags, merge_comparisons};
 use super::graph::{Context, Graph};
 use super::interleave::interleave;
 use super::liveness::Liveness;
-use super::machine::{Block, Instruction, Processor, Routine, Values};
+use super::machine::{Block, Instruction, Processor, Routine, Value, Values};
 use super::order::{Strategy, order};
 
 /// How far ahead list scheduling looks for independent work, in each try.
@@ -35,7 +35,7 @@ pub fn schedule<O: Clone + PartialEq + FlagMoves>(
 /// The best schedule that starts from this strategy's order, after its cost.
 fn attempt<O: Clone + FlagMoves>(
     block: &Block<O>,
-    live_out: &[super::machine::Value],
+    live_out: &[Value],
     values: &mut Values,
     processor: &Processor,
     strategy: Strategy,

@@ -122,6 +122,10 @@ impl Emitter<'_> {
             None if code.edges.is_empty() => {}
             None => self.follow(block, 0, true),
         }
+        // Such a hint must stand before an instruction that only this path reaches.
+        if let Some(Line::DeclassifiedHint(_)) = self.lines.last() {
+            self.push(Mnemonic::Nop, &[]);
+        }
     }
 
     fn branch(&mut self, block: usize, condition: Condition) {
@@ -158,8 +162,6 @@ impl Emitter<'_> {
                 let hint =
                     hints::Declassified { position: 0, scope, statement, offset, bits, location };
                 self.lines.push(Line::DeclassifiedHint(hint));
-                // The hint must stand before an instruction that only this path reaches.
-                self.push(Mnemonic::Nop, &[]);
             }
             Op::Plain(mnemonic, operands) => {
                 let arguments: SmallVec<[Argument; 4]> = operands

@@ -48,7 +48,10 @@ impl<O> Allocator<'_, O> {
             let register = self.state.find(value);
             let dies = !self.survives(value);
             match instruction.uses[0].rule {
-                UseRule::Fixed(fixed) => (register == Some(fixed), dies, register.is_some()),
+                UseRule::Fixed(fixed) => {
+                    let is_spoiled = instruction.spoiled().contains(fixed);
+                    (register == Some(fixed), is_spoiled && dies, false)
+                }
                 _ if instruction.overwrites() => {
                     (dies && register.is_some(), register.is_none(), dies && register == wish)
                 }

@@ -255,6 +255,25 @@ impl<O> Allocator<'_, O> {
         true
     }
 
+    /// Makes the moves of a branch's distant edge before the branch, if its other edge cannot tell.
+    fn move_before_branch(&mut self, block: usize) {
+        let [first, second] = &self.routine.blocks[block].edges[..] else { return };
+        let (away, near) = if first.target == block + 1 { (1, first) } else { (0, second) };
+        let allocated = &mut self.blocks[block];
+        let is_needed = |location: Location| {
+            let Location::Register(register) = location else { return true };
+            let mut moves = allocated.edges[1 - away].iter();
+            match moves.find(|one| one.from == location || one.to == location) {
+                Some(one) => one.from == location,
+                None => self.entries[near.target].occupied.contains(register),
+            }
+        };
+        if !allocated.edges[away].iter().any(|one| is_needed(one.to)) {
+            let branch = allocated.steps.pop();
+            allocated.steps.extend(allocated.edges[away].drain(..).map(Step::Move).chain(branch));
+        }
+    }
+
     fn finish(mut self) -> Allocation {
         for (block, code) in self.routine.blocks.iter().enumerate() {
             let edges = code.edges.iter().map(|edge| self.edge_moves(block, edge)).collect();
@@ -267,6 +286,7 @@ impl<O> Allocator<'_, O> {
                 let kept = self.entries[edge.target].occupied;
                 *moves = moves::sequence(std::mem::take(moves), kept, self.processor, &mut slots);
             }
+            self.move_before_branch(block);
         }
         Allocation { blocks: self.blocks, slots, spilled }
     }

@@ -13,6 +13,9 @@ pub const RAX: Register = Register::general(0);
 pub const RCX: Register = Register::general(1);
 pub const RDX: Register = Register::general(2);
 
+/// How many instructions apart two products may be and still keep a factor in `rdx`.
+const PRODUCT_REACH: usize = 16;
+
 /// An addition in one of two chains that run side by side, each in its own flag.
 #[derive(Clone, Copy)]
 pub struct Link {
@@ -125,14 +128,30 @@ impl Selector<'_> {
         flags[usize::from(home)]
     }
 
+    /// Whether the product before this one, or the one after, has this factor too.
+    fn is_factor_nearby(&self, factor: ssa::Value) -> bool {
+        let (earlier, later) = self.source.blocks[self.block].instructions.split_at(self.index);
+        let has_factor = |instruction: &ssa::Instruction| match instruction.op {
+            ssa::Op::WideProduct(left, right) => Some(left == factor || right == factor),
+            _ => None,
+        };
+        earlier.iter().rev().take(PRODUCT_REACH).find_map(has_factor) == Some(true)
+            || later[1..].iter().take(PRODUCT_REACH).find_map(has_factor) == Some(true)
+    }
+
     pub(super) fn wide_product(
         &mut self,
         left: ssa::Value,
         right: ssa::Value,
         results: &[ssa::Value],
     ) {
-        let (left, right) = self.commuted(left, right);
         let has_mulx = self.has(Features::BMI2);
+        let is_shared = |factor| has_mulx && self.is_factor_nearby(factor);
+        let (left, right) = match (is_shared(left), is_shared(right)) {
+            (true, false) => (left, right),
+            (false, true) => (right, left),
+            _ => self.commuted(left, right),
+        };
         let mut product = plain(if has_mulx { Mnemonic::Mulx } else { Mnemonic::Mul }, &[]);
         add_use(&mut product, self.value(left), UseRule::Fixed(if has_mulx { RDX } else { RAX }));
         let rules = if has_mulx {

@@ -6,6 +6,7 @@ use super::carry::RCX;
 use crate::backend::machine::Value;
 use crate::ssa::{self, Named};
 use cycloid_isa::x86::{Slot, named_form};
+use iced_x86::Mnemonic;
 use iced_x86::OpCodeOperandKind::{
     imm16, imm32, imm32sex64, r32_or_mem, r64_or_mem, xmm_or_mem, ymm_or_mem,
 };
@@ -23,7 +24,11 @@ impl Selector<'_> {
                     let (operand, size) = (operands[index], self.size(operands[index]));
                     let takes_memory =
                         matches!(kind, r32_or_mem | r64_or_mem | xmm_or_mem | ymm_or_mem)
-                            && encoding.memory_size().size() == size as usize;
+                            && encoding.memory_size().size() == size as usize
+                            && !matches!(
+                                encoding.mnemonic(),
+                                Mnemonic::Vmovdqa | Mnemonic::Vmovaps
+                            );
                     if takes_memory {
                         self.readable(operand, size)
                     } else {

@@ -1,0 +1,116 @@
+//! Each file in `cases/` is compiled to assembly, and comments in it say what to expect.
+//!
+//! `// NAME for FEATURES: 2 adc, 0 setb` counts the lines of a routine that start with a word, or,
+//! for a word that starts with a bracket, contain it. `// error: TEXT` says that compiling fails.
+
+use cycloid_compiler::{Artifacts, Cpus, Options, compile};
+use cycloid_ir::{Diagnostic, Features};
+use object::{Object, ObjectSection};
+use std::path::Path;
+use std::process::Command;
+
+fn sources(directory: &str) -> Vec<String> {
+    let entries = Path::new(env!("CARGO_MANIFEST_DIR")).join(directory).read_dir().unwrap();
+    let paths = entries.map(|entry| entry.unwrap().path());
+    let paths = paths.filter(|path| path.extension().is_some_and(|extension| extension == "cyc"));
+    let sources: Vec<_> = paths.map(|path| std::fs::read_to_string(path).unwrap()).collect();
+    assert!(!sources.is_empty());
+    sources
+}
+
+fn compiled(source: &str, cpus: Cpus) -> Result<Artifacts, Vec<Diagnostic>> {
+    compile(&cycloid_front::from_text(source).unwrap(), &Options { cpus, ..Options::default() })
+}
+
+fn expected_error(source: &str) -> Option<&str> {
+    source.lines().find_map(|line| line.strip_prefix("// error: "))
+}
+
+fn listing(source: &str, symbol: &str, features: &str) -> String {
+    let features = features.split(',').map(|name| Features::named(name).unwrap());
+    let cpus = Cpus::Exactly(features.fold(Features::NONE, Features::with));
+    let assembly = compiled(source, cpus).unwrap().assembly;
+    let (_, rest) = assembly.split_once(&format!("\"{symbol}\":")).unwrap();
+    rest.split_once(".size").unwrap().0.into()
+}
+
+#[test]
+fn cases_have_the_expected_instructions() {
+    for source in sources("tests/codegen/cases") {
+        if let Some(expected) = expected_error(&source) {
+            assert_eq!(compiled(&source, Cpus::All).unwrap_err()[0].message, expected);
+            continue;
+        }
+        for line in source.lines().filter_map(|line| line.strip_prefix("// ")) {
+            let (subject, counts) = line.split_once(": ").unwrap();
+            let (symbol, features) = subject.split_once(" for ").unwrap();
+            let text = listing(&source, symbol, features);
+            for (count, word) in counts.split(", ").map(|part| part.split_once(' ').unwrap()) {
+                let counts = |line: &&str| match word.starts_with('(') {
+                    true => line.contains(word),
+                    false => line.split_whitespace().next() == Some(word),
+                };
+                let found = text.lines().filter(counts).count();
+                assert_eq!(found.to_string(), count, "`{word}` in {subject}:{text}");
+            }
+        }
+    }
+}
+
+#[test]
+fn marked_code_keeps_its_order() {
+    let source = "#[in_order] export fn f(a: u64, b: u64, c: u64, d: u32) -> u64 {
+        let x = a.swap_bytes().rotl(5);
+        let y = b * c * c;
+        let z = !d;
+        x ^ y ^ z as u64
+    }";
+    let text = listing(source, "f", "x86");
+    let wanted = ["bswap", "rol", "imul", "imul", "not"];
+    let found: Vec<_> = text.split_whitespace().filter(|word| wanted.contains(word)).collect();
+    assert_eq!(found, wanted);
+}
+
+/// The instructions of an object, then its read-only data.
+fn contents(object: &[u8]) -> (Vec<String>, Vec<u8>) {
+    let file = object::File::parse(object).unwrap();
+    let section = |name| file.section_by_name(name).map_or(&[][..], |one| one.data().unwrap());
+    let code = iced_x86::Decoder::new(64, section(".text"), 0).into_iter();
+    let describe = |instruction: iced_x86::Instruction| {
+        // The assembler may choose another encoding, which moves every address after it.
+        let has_address = instruction.is_ip_rel_memory_operand()
+            || instruction.is_call_near()
+            || instruction.is_jcc_short_or_near()
+            || instruction.is_jmp_short_or_near();
+        if has_address { format!("{:?}", instruction.mnemonic()) } else { instruction.to_string() }
+    };
+    (code.map(describe).filter(|text| text != "int3").collect(), section(".rodata").to_vec())
+}
+
+#[test]
+fn the_gnu_assembler_makes_the_same_instructions() {
+    if !cfg!(all(target_arch = "x86_64", target_os = "linux"))
+        || Command::new("as").arg("--version").output().is_err()
+    {
+        assert!(std::env::var_os("CI").is_none(), "GNU as for x86-64 is missing");
+        return eprintln!("not run: GNU as for x86-64 is missing");
+    }
+    let directory = Path::new(env!("CARGO_TARGET_TMPDIR"));
+    let (listing, object) = (directory.join("codegen.s"), directory.join("codegen.o"));
+    let all = ["tests/codegen/cases", "../../examples"].into_iter().flat_map(sources);
+    for source in all.filter(|source| expected_error(source).is_none()) {
+        let artifacts = compiled(&source, Cpus::All).unwrap();
+        std::fs::write(&listing, &artifacts.assembly).unwrap();
+        let status = Command::new("as")
+            .arg("--fatal-warnings")
+            .arg(&listing)
+            .arg("-o")
+            .arg(&object)
+            .status();
+        assert!(status.unwrap().success());
+        assert!(
+            contents(&std::fs::read(&object).unwrap()) == contents(&artifacts.object),
+            "{source}"
+        );
+    }
+}
