@@ -131,6 +131,9 @@ fn compare<'a>(
     let mut outputs = Vec::new();
     for second in [false, true] {
         executor.state = executor.run.start.clone();
+        if second {
+            executor.start_second_body();
+        }
         run(executor, second)?;
         let result = executor.result().map(|result| Contents::of(executor.terms, result));
         let slots = executor.run.output_slots(function).into_iter();

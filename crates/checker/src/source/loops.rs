@@ -38,6 +38,8 @@ pub struct SourceLoop {
     pub statement: StmtId,
     pub origin: Origin,
     pub parent: Option<usize>,
+    /// The loop of another body whose symbols it shares.
+    pub twin: Option<usize>,
     pub carried: Vec<Carried>,
     /// The symbols of its head, and where those of its body end.
     pub symbols: Range<u32>,
@@ -196,7 +198,15 @@ impl<'a> Executor<'a> {
             return Ok(());
         }
         let (site, first_symbol) = (self.child(stmt.id, u32::MAX).site, self.run.symbols_end);
-        let carried = self.forget_changed(site)?;
+        let mut carried = self.forget_changed(site)?;
+        let twin = self.twin(&carried);
+        if let Some(twin) = twin {
+            self.demand_same_start(twin, &carried, stmt.span);
+            for (own, other) in carried.iter_mut().zip(&self.run.loops[twin].carried) {
+                own.symbol = other.symbol;
+                own.changed.write(self.terms, &mut self.state, own.symbol);
+            }
+        }
         let (index, parent) = (self.run.loops.len(), self.open_loop);
         let first_fact = self.run.claims.facts.len();
         self.run.claims.facts.push(Term::TRUE);
@@ -206,6 +216,7 @@ impl<'a> Executor<'a> {
             statement: stmt.id,
             origin: self.origin(stmt.span, ""),
             parent,
+            twin,
             carried,
             symbols: first_symbol..self.run.symbols_end,
             body_symbols_end: 0,
@@ -216,8 +227,8 @@ impl<'a> Executor<'a> {
         });
         self.open_loop = Some(index);
         let needs_measure = iteration(self)?;
-        self.open_loop = parent;
         self.close(index, needs_measure, stmt.span);
+        self.open_loop = parent;
         Ok(())
     }
 
@@ -266,6 +277,7 @@ impl<'a> Executor<'a> {
         // Even muted code must not be summed up wrongly.
         let muted = std::mem::replace(&mut self.muted, false);
         self.demand(Duty::SourceFrame, unchanged, span, "");
+        self.demand_same_step(&record, span);
         self.muted = muted;
         record.facts.end = self.run.claims.facts.len();
         record.body_symbols_end = self.run.symbols_end;
@@ -322,9 +334,10 @@ impl SourceLoop {
         terms.substitute(term, &values)
     }
 
-    /// Whether a term speaks only of the head and of what came before it.
+    /// Whether a term speaks only of the head and of what came before it. Nothing may be said of a
+    /// twin, among whose facts is that it has ended.
     pub fn can_name(&self, terms: &Terms, term: Term) -> bool {
-        terms.is_closed(term) && terms.symbols_end(term) <= self.symbols.end
+        terms.is_closed(term) && terms.symbols_end(term) <= self.symbols.end && self.twin.is_none()
     }
 
     pub fn entry_obligation(&self, terms: &mut Terms, invariant: Term) -> Obligation {

@@ -11,6 +11,7 @@ mod expr;
 mod inputs;
 mod loops;
 mod places;
+mod twins;
 
 pub use inputs::{Overlap, Parameter, overlaps};
 pub use loops::{Carried, Changed, Changes, Inferred, SourceLoop};
@@ -119,6 +120,7 @@ pub(crate) struct Executor<'a> {
     predicates: Vec<Predicate>,
     position: Position,
     open_loop: Option<usize>,
+    first_body_loops: usize,
     /// The `decreases` of the outermost function, on entry.
     measure: Option<Term>,
     /// Set in code whose safety is proved elsewhere: it then neither claims nor teaches anything.
@@ -151,6 +153,7 @@ impl<'a> Executor<'a> {
             predicates: Vec::new(),
             position: Position { scope: Some(ScopeId(0)), site: 0 },
             open_loop: None,
+            first_body_loops: 0,
             measure: None,
             muted: purpose == Purpose::Define,
             ghost: purpose == Purpose::Define,
@@ -202,10 +205,11 @@ impl<'a> Executor<'a> {
     /// Demands a proof of a formula on this path, and then knows it.
     pub fn demand(&mut self, duty: Duty, goal: Term, span: Span, text: &str) {
         let fact = self.state.path.implies(self.terms, goal);
-        if self.muted || fact == Term::TRUE || self.learnt.contains(&fact) {
+        let limit = self.facts_of_twin();
+        if self.muted || fact == Term::TRUE || limit.is_none() && self.learnt.contains(&fact) {
             return;
         }
-        let (known, path) = (self.run.claims.facts.len(), self.state.path.clone());
+        let (known, path) = (limit.unwrap_or(self.run.claims.facts.len()), self.state.path.clone());
         let origin = self.origin(span, text);
         self.run.claims.obligations.push(Obligation { duty, known, path, goal, origin });
         self.learn(goal);

@@ -101,7 +101,7 @@ impl Tester<'_> {
             });
         let mut inputs: Vec<Input> = values.collect();
         let most_bytes = if suggestion.is_some() { MAX_SUGGESTED_BYTES } else { MAX_RANDOM_BYTES };
-let sizes = interpreter.parameter_sizes(self.task.function, &inputs)?;
+        let sizes = interpreter.parameter_sizes(self.task.function, &inputs)?;
         let firsts = &self.task.overlap.0;
         let group = |index: usize| (0..sizes.len()).filter(move |x| firsts[*x] == firsts[index]);
         let owners: Vec<usize> = (0..sizes.len())
@@ -110,7 +110,9 @@ let sizes = interpreter.parameter_sizes(self.task.function, &inputs)?;
         for (index, parameter) in
             parameters.iter().enumerate().filter(|(_, x)| x.role.is_reference())
         {
-            inputs[index] = match Some(sizes[index]).filter(|size| *size <= most_bytes.max(parameter.ty.size().unwrap_or(0)))? {
+            inputs[index] = match Some(sizes[index])
+                .filter(|size| *size <= most_bytes.max(parameter.ty.size().unwrap_or(0)))?
+            {
                 _ if owners[index] != index => Input::SameAs(owners[index]),
                 size => suggested(index, self.value(&parameter.ty, size, trial)),
             };

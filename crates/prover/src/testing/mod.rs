@@ -131,9 +131,8 @@ impl<'a> Tester<'a> {
             if let Some(found) = test(self, &mut interpreter, inputs) {
                 return Some(found);
             }
-            steps = steps
-                .checked_sub(interpreter.steps() + size as u64)
-                .filter(|left| *left > 1000)?;
+            steps =
+                steps.checked_sub(interpreter.steps() + size as u64).filter(|left| *left > 1000)?;
         }
         None
     }

@@ -83,3 +83,21 @@ fn scratch_space_is_arbitrary_after_a_call() {
         Check(CheckKind::Assertion),
     );
 }
+
+#[test]
+fn variants_whose_loops_go_round_in_step() {
+    let body = |start: &str, test: &str, step: &str| {
+        format!(
+            "{{ let (mut x, mut i) = ({start}, 0usize); while {test} {{ x = {step}; i += 1; }} x }}"
+        )
+    };
+    let first = body("seed", "i < n", "(x | seed) - (x & 9)");
+    let with = |variant| {
+        format!("export fn f(seed: u8, n: usize) -> u8 {first} variant f for avx2 {variant}")
+    };
+    let same = program(&with(body("seed", "i < n", "(x ^ seed ^ (x & seed)) - (x & 9)")));
+    check_source(&same, &prove_source_with(&same, &BEST_EFFORT).unwrap()).unwrap();
+    fails(&with(body("seed ^ 1", "i < n", "(x | seed) - (x & 9)")), VariantsAgree);
+    fails(&with(body("seed", "i < n && i < 99", "(x | seed) - (x & 9)")), VariantsAgree);
+    fails(&with(body("seed", "i < n", "(x | seed) - (x & 8)")), VariantsAgree);
+}
