@@ -23,6 +23,7 @@ macro_rules! programs {
 
 programs! {
     buffer: "h.used < 63" => "h.used < 64",
+    chaining: "data[64 * i..+64]" => "data[..64]",
     compare: "differ |=" => "differ ^=",
     counter_mode: "counter += 3" => "counter += 2",
     folds: "x ^= a[i] ^" => "x ^= a[i] |",
@@ -31,6 +32,7 @@ programs! {
     limbs: "requires j < n" => "requires j <= n",
     reverse: "in 0..n / 2" => "in 0..n / 3",
     search: "high = middle" => "high = low",
-    sum: "n <= 1000000" => "n <= 10000000000",
+    sum: "s += a[i] as u64" => "s |= a[i] as u64",
+    tables: "(i as u8) + 1" => "(i as u8) + 7",
     words: "x < 2 * 3329" => "x <= 2 * 3329",
 }

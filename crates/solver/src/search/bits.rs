@@ -27,7 +27,7 @@ impl Query<'_> {
             );
             is_blind && self.terms.width(*subject) != 1 && self.is_miscomputed(*subject)
         };
-        if system.is_exact && !system.subjects.iter().any(is_wrong) {
+        if system.is_exact && !system.is_partial && !system.subjects.iter().any(is_wrong) {
             return false;
         }
         if !std::mem::replace(&mut self.doubts_bytes, true) {

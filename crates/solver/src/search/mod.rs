@@ -105,6 +105,8 @@ struct Query<'a> {
     /// Set once a gate has had the wrong value and nothing else was amiss. From then on the model
     /// cannot excuse a lemma about bytes.
     doubts_bytes: bool,
+    /// Set once all else has failed: no sum is too deep for arithmetic any more.
+    goes_deep: bool,
     /// How many steps were left when bits were last tried.
     steps_at_bits: u64,
     failures_at_bits: u32,
@@ -142,6 +144,7 @@ pub fn prove(
         generations: FxHashMap::default(),
         generation: 0,
         doubts_bytes: false,
+        goes_deep: false,
         failures_at_bits: 0,
         steps_at_bits: Limits::of(effort).steps,
         windows: windows::Tried::default(),
@@ -246,7 +249,8 @@ impl Query<'_> {
             || self.narrow_reads(system)
             || self.pin_operands(system)
             || self.effort != Effort::Quick && self.admit_facts(facts::Wanted::Unrelated)?
-            || self.look_at_bits(system);
+            || self.look_at_bits(system)
+            || system.is_partial && !std::mem::replace(&mut self.goes_deep, true);
         self.spend(self.candidate.effort())?;
         if progress { Ok(()) } else { Err(End::Stuck) }
     }

@@ -4,6 +4,7 @@ use super::Query;
 use super::clauses::Need;
 use super::gates::MAX_WORD;
 use super::proof::Origin;
+use super::shapes::{has_gates, is_large};
 use crate::linear::{Problem, Row, Variable};
 use cycloid_kernel::{Comparison, Linear, Op, Rule, Sort, Term, Terms, Theorem};
 use cycloid_kernel::{comparison, laws, number, power_of_two};
@@ -38,6 +39,9 @@ pub struct System {
     offsets: Vec<u8>,
     /// Whether some variable is a read, an application or a witness.
     pub has_reads: bool,
+    has_applications: bool,
+    /// Whether some deep sum has been left without its law.
+    pub is_partial: bool,
     /// Whether arithmetic found integers that meet every row.
     pub is_exact: bool,
 }
@@ -70,6 +74,7 @@ impl System {
             self.subjects.push(subject);
             self.ranks.push(u64::from(width) << 32 | subject.index() as u64);
             self.few.push(width == 1);
+            self.has_applications |= matches!(terms.op(subject), Op::Apply(_));
             self.has_reads |= matches!(terms.op(subject), Op::Byte | Op::Apply(_) | Op::Witness);
             // Indices that are equal only by chance would call for lemmas that lead nowhere.
             let is_index =
@@ -179,6 +184,15 @@ impl Query<'_> {
             }
             Op::Join if width <= 16 * MAX_WORD => self.describe_join(system, subject, &operands),
             Op::Slice { low } => self.describe_slice(system, subject, operands[0], low),
+            // A specification is mostly met by the very same rounds, and not by their arithmetic.
+            Op::Sum
+                if system.has_applications
+                    && !self.goes_deep
+                    && is_large(self.terms, subject)
+                    && has_gates(self.terms, subject) =>
+            {
+                system.is_partial = true
+            }
             Op::Sum | Op::Product | Op::Wrap if width > 0 => {
                 let first = system.rows.len();
                 self.add_laws(system, subject);

@@ -28,7 +28,7 @@ impl Query<'_> {
         let bindings: Vec<Binding> =
             held[..usable].iter().filter_map(|x| binding(self.terms, *x)).collect();
         let is_wrong = |x: &Term| is_bitwise(self.terms, *x) && self.is_miscomputed(*x);
-        if bindings.is_empty() || !system.subjects.iter().any(is_wrong) {
+        if bindings.is_empty() || !system.is_partial && !system.subjects.iter().any(is_wrong) {
             return false;
         }
         let mut count = 0;
