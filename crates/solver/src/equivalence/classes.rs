@@ -13,6 +13,8 @@ const MAX_SLICED_BITS: u32 = 256;
 
 /// A comparison is rare if it goes one way in less than one sample in this many.
 const RARE: usize = 8;
+/// How much farther, out of 1000, anything but a comparison is from a comparison.
+const OTHER_KIND: usize = 300;
 const MAX_CANDIDATES: usize = 6;
 const SHAKEN_SAMPLES: u64 = 32;
 
@@ -24,6 +26,8 @@ pub struct Classes {
     pub products: FxHashMap<Term, Term>,
     /// Their digits may be too few to be looked up by a byte.
     quotients: Vec<Term>,
+    /// Kept apart from other bits, among which a rare one would be lost.
+    comparisons: FxHashMap<u64, SmallVec<[Term; 2]>>,
     pub members: FxHashSet<Term>,
     whole: FxHashMap<u64, SmallVec<[Term; 2]>>,
     /// Words, by each byte at which a narrower word could start, and with its place.
@@ -37,6 +41,7 @@ impl Classes {
             simulation,
             shaken: None,
             quotients: Vec::new(),
+            comparisons: FxHashMap::default(),
             products,
             members,
             whole,
@@ -50,7 +55,7 @@ impl Classes {
             return false;
         }
         self.simulation.run(terms, &[term]);
-        if matches!(terms.op(term), Op::Equal | Op::Below | Op::NonNegative) {
+        if is_comparison(terms, term) {
             let count = self.simulation.samples().len();
             let holding = (0..count).filter(|sample| self.simulation.holds(term, *sample)).count();
             if RARE * holding.min(count - holding) < count {
@@ -72,12 +77,21 @@ impl Classes {
     }
 }
 
+fn is_comparison(terms: &Terms, term: Term) -> bool {
+    matches!(terms.op(term), Op::Equal | Op::Below | Op::NonNegative)
+}
+
 impl Engine<'_> {
     pub(super) fn enrol(&mut self, classes: &mut Classes, term: Term) {
         if !classes.pass_over(self.terms, term) {
             return;
         }
-        classes.whole.entry(classes.simulation.signature(self.terms, term)).or_default().push(term);
+        let table = if is_comparison(self.terms, term) {
+            &mut classes.comparisons
+        } else {
+            &mut classes.whole
+        };
+        table.entry(classes.simulation.signature(self.terms, term)).or_default().push(term);
         if let Some([low, _]) = self.halves(term) {
             classes.products.entry(low).or_insert(term);
         }
@@ -102,56 +116,70 @@ impl Engine<'_> {
         term: Term,
         only_likely: bool,
     ) -> Vec<Term> {
-        let Classes { simulation, whole, .. } = classes;
-        simulation.run(self.terms, &[term]);
+        classes.simulation.run(self.terms, &[term]);
         let (sort, width) = (self.terms.sort(term), self.terms.width(term));
-        let mut found = self.closest(whole.get(&simulation.signature(self.terms, term)), term);
-        if width > 0 {
-            let opposites =
-                self.closest(whole.get(&simulation.slice_signature(term, 0, width, true)), term);
-            found.extend(opposites.into_iter().map(|opposite| self.terms.not(opposite)));
-        }
-        let constant = simulation.constant(term).filter(|_| sort != Sort::Bytes);
-        // A read that the samples only ever take past the end of its array.
+        let constant = classes.simulation.constant(term).filter(|_| sort != Sort::Bytes);
         if constant.is_some() && *self.terms.op(term) == Op::Byte {
+            // A read that the samples only ever take past the end of its array.
             return Vec::new();
         }
+        let mut found = self.agreeing_members(classes, term);
         if width > 0 && constant.is_none() {
             found.extend(self.agreeing_slices(classes, term));
         }
         if found.is_empty() && constant.is_none() && *self.terms.op(term) == Op::Join {
             found.push(self.with_whole_bytes(classes, term));
         }
-        let mut seen = FxHashSet::from_iter([term]);
-        found.retain(|candidate| seen.insert(*candidate));
-        if found.len() > 1 {
-            let near: FxHashSet<Term> = self.nearby(term).into_iter().collect();
-            found.sort_by_cached_key(|candidate| {
-                let around = self.nearby(*candidate);
-                let common = around.iter().filter(|each| near.contains(each)).count();
-                // A term is seldom equal to a part of itself, however rarely they differ.
-                (
-                    near.contains(candidate),
-                    1000 - 1000 * common / (near.len() + around.len() - common),
-                )
-            });
-        }
-        let constant = constant.map(|value| self.terms.literal(sort, value));
-        let all = found.into_iter();
-        let (mut likely, unlikely): (Vec<Term>, Vec<Term>) =
-            all.partition(|candidate| classes.agree_when_shaken(self.terms, term, *candidate));
+        self.rank(term, &mut found);
+        let (mut likely, unlikely): (Vec<Term>, Vec<Term>) = found
+            .into_iter()
+            .partition(|other| classes.agree_when_shaken(self.terms, term, *other));
         // The rare conditions themselves agree only once they have been merged.
-        if !only_likely || width == 1 {
-            likely.extend(unlikely);
-        }
+        let tries_unlikely = !only_likely || width == 1;
+        likely.extend(unlikely.into_iter().filter(|_| tries_unlikely));
         likely.truncate(MAX_CANDIDATES);
-        let constant = constant.filter(|constant| {
-            !only_likely || width == 1 || classes.agree_when_shaken(self.terms, term, *constant)
-        });
-        // The older side keeps its constants in disguise, unless it is being rewritten too.
-        let place = if only_likely { likely.len() } else { 0 };
-        likely.splice(place..place, constant);
+        if let Some(constant) = constant.map(|value| self.terms.literal(sort, value))
+            && (tries_unlikely || classes.agree_when_shaken(self.terms, term, constant))
+        {
+            // The older side keeps its constants in disguise, unless it is being rewritten too.
+            likely.insert(if only_likely { likely.len() } else { 0 }, constant);
+        }
         likely
+    }
+
+    /// Those that agree with a term, and the complements of those that never do.
+    fn agreeing_members(&mut self, classes: &mut Classes, term: Term) -> Vec<Term> {
+        let (signature, width) =
+            (classes.simulation.signature(self.terms, term), self.terms.width(term));
+        let opposite =
+            (width > 0).then(|| classes.simulation.slice_signature(term, 0, width, true));
+        let mut found = Vec::new();
+        for table in [&classes.comparisons, &classes.whole] {
+            found.extend(self.closest(table.get(&signature), term));
+            let opposites =
+                self.closest(opposite.and_then(|signature| table.get(&signature)), term);
+            found.extend(opposites.into_iter().map(|member| self.terms.not(member)));
+        }
+        found
+    }
+
+    /// Puts first the candidates that are made of most nearly the same things as the term.
+    fn rank(&self, term: Term, candidates: &mut Vec<Term>) {
+        let mut seen = FxHashSet::from_iter([term]);
+        candidates.retain(|candidate| seen.insert(*candidate));
+        if candidates.len() < 2 {
+            return;
+        }
+        let near: FxHashSet<Term> = self.nearby(term).into_iter().collect();
+        candidates.sort_by_cached_key(|candidate| {
+            let around = self.nearby(*candidate);
+            let common = around.iter().filter(|each| near.contains(each)).count();
+            let distance = 1000 - 1000 * common / (near.len() + around.len() - common);
+            let is_other_kind =
+                is_comparison(self.terms, term) && !is_comparison(self.terms, *candidate);
+            // A term is seldom equal to a part of itself, however rarely they differ.
+            (near.contains(candidate), distance + if is_other_kind { OTHER_KIND } else { 0 })
+        });
     }
 
     fn closest(&self, class: Option<&SmallVec<[Term; 2]>>, term: Term) -> Vec<Term> {

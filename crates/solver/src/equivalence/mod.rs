@@ -86,16 +86,12 @@ impl Engine<'_> {
         }
         self.simplify(&scope, &mut goal);
         for pass in [Pass::Across, Pass::Everywhere, Pass::UnderFacts] {
-            if pass == Pass::Everywhere
-                && let Some(claim) = self.by_contradiction(&scope, goal.current)
+            if pass != Pass::Across
+                && let Some(claim) = self.by_quick_arithmetic(&mut scope, goal.current)
             {
                 return self.unwind(goal, claim);
             }
             if pass == Pass::UnderFacts {
-                self.simplify_facts(&mut scope);
-                if let Some(claim) = self.by_arithmetic_unless_equation(&scope, goal.current) {
-                    return self.unwind(goal, claim);
-                }
                 self.use_facts(&mut scope);
                 self.simplify(&scope, &mut goal);
             }
@@ -110,18 +106,20 @@ impl Engine<'_> {
         self.unwind(goal, claim)
     }
 
-    /// Code that is never reached may compute anything.
-    fn by_contradiction(&mut self, scope: &Scope, goal: Term) -> Option<Claim> {
-        let is_wanted = goal != Term::TRUE && !scope.facts.is_empty();
-        let absurd =
-            is_wanted.then(|| self.by_arithmetic(&scope.facts, Term::FALSE, Effort::Quick))??;
+    /// Equations are better served by another pass, unless they are about code that is never reached.
+    fn by_quick_arithmetic(&mut self, scope: &mut Scope, goal: Term) -> Option<Claim> {
+        if goal == Term::TRUE {
+            return None;
+        }
+        self.simplify_facts(scope);
+        if let Some(claim) = self.known(scope, goal) {
+            return Some(claim);
+        }
+        if self.sides(goal).is_empty() {
+            return self.by_arithmetic(&scope.facts, goal, Effort::Quick);
+        }
+        let absurd = self.by_arithmetic(&scope.facts, Term::FALSE, Effort::Quick)?;
         self.entail(goal, &[absurd], None)
-    }
-
-    /// Equations that are left are better served by another pass.
-    fn by_arithmetic_unless_equation(&mut self, scope: &Scope, goal: Term) -> Option<Claim> {
-        let is_wanted = goal != Term::TRUE && self.sides(goal).is_empty();
-        is_wanted.then(|| self.by_arithmetic(&scope.facts, goal, Effort::Quick))?
     }
 
     fn trace(&self, event: std::fmt::Arguments, term: Term) {

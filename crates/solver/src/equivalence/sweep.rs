@@ -3,7 +3,7 @@
 use super::Engine;
 use super::classes::Classes;
 use super::scope::Scope;
-use cycloid_kernel::{Op, Term};
+use cycloid_kernel::{BOOL, Op, Term};
 use rustc_hash::{FxHashMap, FxHashSet};
 
 /// With fewer samples in which the facts hold, too many terms would seem equal.
@@ -83,7 +83,7 @@ impl Engine<'_> {
         let facts: Vec<Term> = scope.facts.iter().map(|fact| fact.formula).collect();
         let sides = self.sides(goal);
         let (kept, roots) = match pass {
-            Pass::Across if sides.is_empty() => (facts, vec![goal]),
+            Pass::Across if sides.is_empty() => self.by_age(facts, goal),
             Pass::Across => (sides.iter().map(|[older, _]| *older).collect(), vec![goal]),
             Pass::Everywhere => (self.common(&sides), [facts, vec![goal]].concat()),
             _ => (self.common(&sides), vec![goal]),
@@ -97,6 +97,34 @@ impl Engine<'_> {
             *term != goal && self.terms.is_closed(*term) && *self.terms.op(*term) != Op::Witness
         });
         (settled, examined)
+    }
+
+    /// When a term's real work was done. What only packs or combines it may have been made later.
+    fn made_at(&self, mut term: Term) -> Term {
+        loop {
+            let is_packing = match self.terms.op(term) {
+                Op::Slice { .. } | Op::Join | Op::Array | Op::Prefix => true,
+                op => matches!(op, Op::And | Op::Or | Op::Xor) && self.terms.sort(term) == BOOL,
+            };
+            let inputs =
+                self.terms.operands(term).iter().filter(|x| self.terms.value(**x).is_none());
+            match inputs.max() {
+                Some(youngest) if is_packing => term = *youngest,
+                _ => return term,
+            }
+        }
+    }
+
+    /// The older formulas, and then the younger: the facts made after the goal, or else the goal.
+    fn by_age(&self, facts: Vec<Term>, goal: Term) -> (Vec<Term>, Vec<Term>) {
+        let made_at = self.made_at(goal);
+        let (older, younger): (Vec<Term>, Vec<Term>) =
+            facts.into_iter().partition(|fact| self.made_at(*fact) <= made_at);
+        if younger.is_empty() {
+            (older, vec![goal])
+        } else {
+            ([older, vec![goal]].concat(), younger)
+        }
     }
 
     /// The terms that are inside both an older and a younger side.
@@ -120,7 +148,7 @@ impl Engine<'_> {
             (Op::Xor, &[a, b]) if b != Term::TRUE => vec![(a, b)],
             _ => Vec::new(),
         };
-        let age = |term: Term| self.unsliced(term).0;
+        let age = |term: Term| self.made_at(term);
         pairs.into_iter().map(|(a, b)| if age(a) < age(b) { [a, b] } else { [b, a] }).collect()
     }
 
