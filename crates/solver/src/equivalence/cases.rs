@@ -98,11 +98,12 @@ impl Engine<'_> {
     fn try_cases(&mut self, scope: &Scope, formula: Term, condition: Term) -> Option<Claim> {
         let (counterexample, stuck) =
             (self.state().counterexample.take(), std::mem::take(&mut self.stuck));
-        let reserve = self.fuel.saturating_sub(FUEL_OF_PAIR);
+        let (reserve, long_shots) = (self.fuel.saturating_sub(FUEL_OF_PAIR), self.long_shots);
         self.fuel -= reserve;
         let claim = self.by_cases(scope, formula, self.atom(condition));
         self.fuel += reserve;
-        (self.state().counterexample, self.stuck) = (counterexample, stuck);
+        (self.state().counterexample, self.stuck, self.long_shots) =
+            (counterexample, stuck, long_shots);
         claim
     }
 

@@ -135,7 +135,9 @@ impl Engine<'_> {
             .into_iter()
             .partition(|other| classes.agree_when_shaken(self.terms, term, *other));
         // The rare conditions themselves agree only once they have been merged.
-        let tries_unlikely = !only_likely || width == 1;
+        let is_condition = is_comparison(self.terms, term)
+            || width == 1 && matches!(self.terms.op(term), Op::And | Op::Or);
+        let tries_unlikely = !only_likely || is_condition;
         likely.extend(unlikely.into_iter().filter(|_| tries_unlikely));
         likely.truncate(MAX_CANDIDATES);
         if let Some(constant) = constant.map(|value| self.terms.literal(sort, value))

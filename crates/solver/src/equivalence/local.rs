@@ -196,10 +196,15 @@ impl Engine<'_> {
                 }
             }
         }
-        let is_long_shot = is_constant && pass == Pass::Across;
-        let may_help = !is_long_shot && region.has_opaque_difference(self.terms)
-            || !facts.is_empty() && region.has_arithmetic;
-        may_help.then(|| self.by_arithmetic(facts, formula, Effort::Quick))?
+        let is_hopeless =
+            pass < Pass::Final && self.long_shots == 0 || is_constant && pass == Pass::Across;
+        let may_help =
+            region.has_opaque_difference(self.terms) || !facts.is_empty() && region.has_arithmetic;
+        let claim = (may_help && !is_hopeless)
+            .then(|| self.by_arithmetic(facts, formula, Effort::Quick))?;
+        self.long_shots =
+            if claim.is_some() { self.long_shots + 1 } else { self.long_shots.saturating_sub(1) };
+        claim
     }
 
     /// Asks about a region as it now stands. SAT is given the facts in `used`, and arithmetic all.

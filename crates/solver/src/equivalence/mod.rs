@@ -55,6 +55,8 @@ struct Engine<'a> {
     fuel: u64,
     /// Terms of this pass that seem equal to others, but were too hard to prove so.
     stuck: FxHashSet<Term>,
+    /// How many more times in this pass arithmetic may fail where SAT could not see.
+    long_shots: u32,
 }
 
 /// A clause of `goal`, unless that is `FALSE`, and the negations of some of `facts`.
@@ -68,7 +70,8 @@ pub fn prove(
         return None;
     }
     solver.equivalence.counterexample = None;
-    let mut engine = Engine { solver, terms, fuel: FUEL, stuck: FxHashSet::default() };
+    let mut engine =
+        Engine { solver, terms, fuel: FUEL, stuck: FxHashSet::default(), long_shots: 0 };
     let mut scope = Scope::default();
     facts.iter().for_each(|fact| engine.add_fact(&mut scope, Claim::assumed(*fact)));
     let theorem = engine.solve(scope, goal).and_then(|claim| engine.theorem(claim));

@@ -13,6 +13,7 @@ const STEPS_PER_TERM: u64 = 40;
 
 /// The later passes stop when failures have cost this much more than merges have earned.
 const PATIENCE: u64 = 6_000_000;
+const LONG_SHOTS: u32 = 4;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Pass {
@@ -42,6 +43,7 @@ impl Engine<'_> {
             };
         }
         self.stuck.clear();
+        self.long_shots = LONG_SHOTS;
         let mut classes = Classes::new(self.simulation(scope, samples));
         self.unless_refuted(scope, goal, &mut classes.simulation)?;
         settled.into_iter().for_each(|term| self.enrol(&mut classes, term));
@@ -103,7 +105,7 @@ impl Engine<'_> {
     fn made_at(&self, mut term: Term) -> Term {
         loop {
             let is_packing = match self.terms.op(term) {
-                Op::Slice { .. } | Op::Join | Op::Array | Op::Prefix => true,
+                Op::Slice { .. } | Op::Join | Op::Array | Op::Prefix | Op::Sum => true,
                 op => matches!(op, Op::And | Op::Or | Op::Xor) && self.terms.sort(term) == BOOL,
             };
             let inputs =
@@ -179,6 +181,7 @@ impl Engine<'_> {
                 return Some(candidate);
             }
         }
+        self.trace(format_args!("{} is unmatched", term.index()), term);
         None
     }
 }
