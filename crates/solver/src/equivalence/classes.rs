@@ -28,6 +28,8 @@ pub struct Classes {
     quotients: Vec<Term>,
     /// Kept apart from other bits, among which a rare one would be lost.
     comparisons: FxHashMap<u64, SmallVec<[Term; 2]>>,
+    /// The members that can be candidates.
+    pub enrolled: FxHashSet<Term>,
     pub members: FxHashSet<Term>,
     whole: FxHashMap<u64, SmallVec<[Term; 2]>>,
     /// Words, by each byte at which a narrower word could start, and with its place.
@@ -40,6 +42,7 @@ impl Classes {
         Classes {
             simulation,
             shaken: None,
+            enrolled: FxHashSet::default(),
             quotients: Vec::new(),
             comparisons: FxHashMap::default(),
             products,
@@ -86,6 +89,7 @@ impl Engine<'_> {
         if !classes.pass_over(self.terms, term) {
             return;
         }
+        classes.enrolled.insert(term);
         let table = if is_comparison(self.terms, term) {
             &mut classes.comparisons
         } else {

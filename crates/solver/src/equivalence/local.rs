@@ -43,11 +43,14 @@ impl Limits {
     fn of(pass: Pass, is_constant: bool) -> Limits {
         match pass {
             // A constant shares nothing that could bound the region, and is often just a rare value missed.
-            Pass::Across if is_constant => Limits { rounds: 2, gates: 4_000, steps: 0 },
+            Pass::Glance | Pass::Across if is_constant => {
+                Limits { rounds: 2, gates: 4_000, steps: 0 }
+            }
             Pass::Everywhere | Pass::UnderFacts if is_constant => {
                 Limits { rounds: 7, gates: 10_000, steps: 2_000_000 }
             }
 
+            Pass::Glance => Limits { rounds: 9, gates: 100_000, steps: 0 },
             Pass::Across => Limits { rounds: 9, gates: 100_000, steps: 25_000_000 },
             Pass::Everywhere | Pass::UnderFacts => {
                 Limits { rounds: 11, gates: 100_000, steps: 25_000_000 }
@@ -190,6 +193,7 @@ impl Engine<'_> {
                 Err(Some(_)) => {}
                 Err(None) => {
                     self.trace(format_args!("{} gates are too hard", region.gates), formula);
+                    self.is_undecided |= !is_constant;
                     self.stuck.extend(sides.first().filter(|_| !is_constant));
                     self.spend(limits.steps);
                     return None;
@@ -197,7 +201,7 @@ impl Engine<'_> {
             }
         }
         let is_hopeless =
-            pass < Pass::Final && self.long_shots == 0 || is_constant && pass == Pass::Across;
+            pass < Pass::Final && self.long_shots == 0 || is_constant && pass <= Pass::Across;
         let may_help =
             region.has_opaque_difference(self.terms) || !facts.is_empty() && region.has_arithmetic;
         let claim = (may_help && !is_hopeless)
@@ -220,7 +224,7 @@ impl Engine<'_> {
         let mut premises = [used, &region.premises].concat();
         premises.extend(region.frontier.iter().filter_map(|term| self.quotient_bound(*term)));
         let outcome = self.blast(formula, &premises, region.shape(), STEPS_BEFORE_ARITHMETIC);
-        if !matches!(outcome, Err(None)) {
+        if !matches!(outcome, Err(None)) || steps == 0 {
             return outcome;
         }
         if region.has_arithmetic

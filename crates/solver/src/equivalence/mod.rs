@@ -57,6 +57,8 @@ struct Engine<'a> {
     stuck: FxHashSet<Term>,
     /// How many more times in this pass arithmetic may fail where SAT could not see.
     long_shots: u32,
+    /// Whether a glance has ended for want of steps.
+    is_undecided: bool,
 }
 
 /// A clause of `goal`, unless that is `FALSE`, and the negations of some of `facts`.
@@ -70,8 +72,14 @@ pub fn prove(
         return None;
     }
     solver.equivalence.counterexample = None;
-    let mut engine =
-        Engine { solver, terms, fuel: FUEL, stuck: FxHashSet::default(), long_shots: 0 };
+    let mut engine = Engine {
+        solver,
+        terms,
+        fuel: FUEL,
+        stuck: FxHashSet::default(),
+        long_shots: 0,
+        is_undecided: false,
+    };
     let mut scope = Scope::default();
     facts.iter().for_each(|fact| engine.add_fact(&mut scope, Claim::assumed(*fact)));
     let theorem = engine.solve(scope, goal).and_then(|claim| engine.theorem(claim));

@@ -5,6 +5,7 @@ use super::classes::Classes;
 use super::scope::Scope;
 use cycloid_kernel::{BOOL, Op, Term};
 use rustc_hash::{FxHashMap, FxHashSet};
+use std::collections::VecDeque;
 
 /// With fewer samples in which the facts hold, too many terms would seem equal.
 const MIN_SATISFYING: usize = 12;
@@ -17,6 +18,8 @@ const LONG_SHOTS: u32 = 4;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Pass {
+    /// Not a pass of its own: a first look at each of several candidates, before any is given time.
+    Glance,
     /// Only terms of the younger sides of equations are replaced.
     Across,
     /// Any term of the goal or the facts may be, unless both sides have it.
@@ -172,13 +175,28 @@ impl Engine<'_> {
             self.add_merge(scope, term, to, equality);
             return Some(to);
         }
-        for candidate in self.candidates(classes, term, pass == Pass::Across) {
-            if scope.merge(&self.solver.equivalence, candidate).is_none()
-                && let Some(equality) =
-                    self.prove_pair(scope, &classes.simulation, [term, candidate], pass)
+        // A slice of the older side is already in its terms, whatever else it happens to equal.
+        if pass == Pass::Across && classes.enrolled.contains(&self.unsliced(term).0) {
+            return None;
+        }
+        let mut candidates = self.candidates(classes, term, pass == Pass::Across);
+        candidates.retain(|candidate| scope.merge(&self.solver.equivalence, *candidate).is_none());
+        let first = if candidates.len() > 1 && pass == Pass::Across { Pass::Glance } else { pass };
+        let mut trials: VecDeque<(Term, Pass)> =
+            candidates.into_iter().map(|each| (each, first)).collect();
+        while let Some((candidate, effort)) = trials.pop_front() {
+            self.is_undecided = false;
+            if let Some(equality) =
+                self.prove_pair(scope, &classes.simulation, [term, candidate], effort)
             {
                 self.add_merge(scope, term, candidate, equality);
                 return Some(candidate);
+            }
+            if effort == Pass::Glance
+                && self.is_undecided
+                && trials.back().is_none_or(|last| last.1 == Pass::Glance)
+            {
+                trials.push_back((candidate, pass));
             }
         }
         self.trace(format_args!("{} is unmatched", term.index()), term);
