@@ -272,6 +272,25 @@ fn division_by_a_reciprocal_of_65_bits() {
 }
 
 #[test]
+fn a_quotient_of_three_digits_that_is_used_in_pieces() {
+    check(
+        |t, [a, b, _]| {
+            term!(
+                t,
+                xor(
+                    resize(quotient(resize(a, 32), bits(32, 0x3089_82ba)), 64),
+                    shift_left_by(b, 1)
+                )
+            )
+        },
+        |t, [a, b, _]| {
+            let product = term!(t, mul(resize(resize(a, 32), 64), bits(64, 0xa8c7_2699_u32)));
+            term!(t, xor(shift_right_by(product, 61), shift_left_by(b, 1)))
+        },
+    );
+}
+
+#[test]
 fn a_narrow_remainder_by_a_reciprocal() {
     check(
         |t, [a, ..]| term!(t, resize(remainder(resize(a, 16), bits(16, 3329)), 64)),

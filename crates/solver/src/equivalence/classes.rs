@@ -234,9 +234,8 @@ impl Engine<'_> {
         let mut places: Vec<(Term, u32)> =
             places.into_iter().flatten().take(MAX_COMPARED).copied().collect();
         if width < 8 && *self.terms.op(self.unsliced(term).0) == Op::Sum {
-            places.extend(
-                classes.quotients.iter().rev().take(MAX_COMPARED).map(|quotient| (*quotient, 0)),
-            );
+            let quotients = classes.quotients.iter().rev().take(MAX_COMPARED);
+            places.extend(quotients.flat_map(|quotient| (0..8).map(|low| (*quotient, low))));
         }
         places.retain(|(word, low)| {
             low + width <= self.terms.width(*word)
