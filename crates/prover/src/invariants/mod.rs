@@ -139,8 +139,13 @@ impl Inference<'_> {
         let before = self.guesses[index].clone();
         for guess in &before {
             let obligation = self.duties(index, *guess)[duty].clone();
-            let is_quantified = matches!(self.terms.op(guess.invariant), Op::Forall { .. });
-            let effort = if is_quantified { Effort::Moderate } else { Effort::Quick };
+            let is_demanded = self.run.claims.obligations.iter().any(|x| x.goal == guess.invariant);
+            let effort = match self.terms.op(guess.invariant) {
+                Op::Forall { .. } => Effort::Moderate,
+                // It is true, unless the program is wrong.
+                _ if is_demanded => Effort::Full,
+                _ => Effort::Quick,
+            };
             let is_trivial = obligation.goal == Term::TRUE || obligation.path.is_dead();
             if !is_trivial && self.attempt(&obligation, effort).is_none() {
                 self.guesses[index].retain(|other| other.invariant != guess.invariant);
