@@ -21,7 +21,11 @@ pub fn settle(
 ) -> Result<(Run, Changes), Refusal> {
     let (mut changes, mut not_bits) = (Changes::new(), BTreeSet::new());
     for _ in 0..MAX_ROUNDS {
-        let run = run_with(terms, &changes)?;
+        let run = run_with(terms, &changes).or_else(|_| {
+            // What was a bit on entry to a loop need not be so once other loops change less.
+            changes.values_mut().flatten().for_each(|changed| changed.is_bit = false);
+            run_with(terms, &changes)
+        })?;
         let (mut found, mut widened) = (Changes::new(), Vec::new());
         for each in &run.loops {
             let changed = changed_by(terms, each, &not_bits, &mut widened);
@@ -133,6 +137,8 @@ fn list_leaves(ty: &Type, start: i64, array: Option<i64>, leaves: &mut Vec<Leaf>
         Type::Array { element, length: Length::Fixed(count) } if *count <= MAX_ELEMENTS => {
             elements(element, *count)
         }
+        // The compiler holds the halves apart, and may see that one of them does not change.
+        Type::Word { bits: 128, .. } => elements(&Type::Word { bits: 64, signed: false }, 2),
         Type::Vector { lane, lanes } => elements(lane, (*lanes).into()),
         Type::Struct(layout) => {
             let array = array.filter(|_| !ty.has_public_part());

@@ -2,6 +2,7 @@
 
 use super::{End, Query};
 use cycloid_kernel::{Op, Term};
+use rustc_hash::FxHashSet;
 
 /// A fact with more terms is taken to mention everything.
 const MAX_SCANNED: usize = 400;
@@ -55,6 +56,27 @@ impl Query<'_> {
                 }
             }
         }
+        admitted.iter().try_for_each(|fact| self.assume(*fact))?;
+        Ok(!admitted.is_empty())
+    }
+
+    /// Assumes each fact that is the guard of a related one, however unrelated it looks itself.
+    pub(super) fn admit_guards(&mut self) -> Result<bool, End> {
+        let mut guards = FxHashSet::default();
+        for fact in self.waiting.clone() {
+            if *self.terms.op(fact) == Op::Or && self.footprint_of(fact).0 & self.footprint.0 != 0 {
+                for unless in self.terms.operands(fact).to_vec() {
+                    let guard = self.terms.not(unless);
+                    guards.insert(guard);
+                    if *self.terms.op(guard) == Op::And {
+                        guards.extend(self.terms.operands(guard));
+                    }
+                }
+            }
+        }
+        let waiting =
+            self.waiting.iter_mut().filter(|fact| **fact != Term::TRUE && guards.contains(*fact));
+        let admitted: Vec<Term> = waiting.map(|fact| std::mem::replace(fact, Term::TRUE)).collect();
         admitted.iter().try_for_each(|fact| self.assume(*fact))?;
         Ok(!admitted.is_empty())
     }

@@ -248,6 +248,7 @@ impl Query<'_> {
             || self.instantiate_by_model(system)
             || self.narrow_reads(system)
             || self.pin_operands(system)
+            || self.admit_guards()?
             || self.effort != Effort::Quick && self.admit_facts(facts::Wanted::Unrelated)?
             || self.look_at_bits(system)
             || system.is_partial && !std::mem::replace(&mut self.goes_deep, true);
