@@ -113,13 +113,13 @@ impl Search {
         let (start, goal) = (Instant::now(), obligation.goal);
         let outcome = match obligation.duty {
             Result | Output | LoopEntered | LoopRepeats | RelationOnEntry | RelationKept
-            | MachineFrame | SourceFrame | Restated | VariantsAgree | SavedRegister => self
+            | MachineFrame | SourceFrame | VariantsAgree | SavedRegister => self
                 .sweep(terms, &hypotheses, goal)
                 .or_else(|counterexample| match counterexample {
                     Some(_) => Err(counterexample),
                     None => self.prove(terms, &hypotheses, goal, effort),
                 }),
-            InBounds | Aligned | NoFault | DispatchTarget | DispatchWord => self
+            InBounds | Restated | Aligned | NoFault | DispatchTarget | DispatchWord => self
                 .prove(terms, &hypotheses, goal, Effort::Quick)
                 .or_else(|_| self.sweep(terms, &hypotheses, goal))
                 .or_else(|_| self.prove(terms, &hypotheses, goal, effort)),
