@@ -111,6 +111,7 @@ impl Search {
     ) -> Result<Theorem, Stuck> {
         use Duty::*;
         let (start, goal) = (Instant::now(), obligation.goal);
+        let effort = if self.leaves_gaps { Effort::Moderate } else { effort };
         let outcome = match obligation.duty {
             Result | Output | LoopEntered | LoopRepeats | RelationOnEntry | RelationKept
             | MachineFrame | SourceFrame | VariantsAgree | SavedRegister => self

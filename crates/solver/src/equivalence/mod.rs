@@ -29,6 +29,9 @@ const FUEL: u64 = 300_000_000;
 static TRACES: LazyLock<bool> =
     LazyLock::new(|| std::env::var_os("CYCLOID_TRACE_MERGES").is_some());
 
+/// Without counterexamples, every false goal takes all that it is allowed.
+const FUEL_IF_BLIND: u64 = FUEL / 100;
+
 /// What the engine keeps from goal to goal.
 #[derive(Default)]
 pub struct State {
@@ -72,10 +75,11 @@ pub fn prove(
         return None;
     }
     solver.equivalence.counterexample = None;
+    let fuel = if solver.equivalence.ignores_counterexamples { FUEL_IF_BLIND } else { FUEL };
     let mut engine = Engine {
         solver,
         terms,
-        fuel: FUEL,
+        fuel,
         stuck: FxHashSet::default(),
         long_shots: 0,
         is_undecided: false,
