@@ -8,6 +8,9 @@ use crate::types::{Length, Ty};
 use cycloid_ir::*;
 use std::rc::Rc;
 
+/// In bytes. The contract of `lookup` is too hard to prove of larger entries.
+const MAX_LOOKUP_BY_CONTRACT: u64 = 64;
+
 impl Location {
     /// The same place as `count` elements of another type, `public` if all of it was.
     pub fn recast(&self, element: &Ty, count: &Expr, text: String) -> Location {
@@ -266,7 +269,8 @@ impl Builder<'_, '_> {
             length(&count),
             Value::of(Ty::unsigned(64), low),
         ];
-        self.call_prelude("lookup", &[element], values, span)
+        let is_wide = element.size().is_some_and(|size| size > MAX_LOOKUP_BY_CONTRACT);
+        self.call_prelude(if is_wide { "wide_lookup" } else { "lookup" }, &[element], values, span)
     }
 
     /// `int(x)`
