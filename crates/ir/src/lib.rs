@@ -5,6 +5,7 @@
 //! explicit [`Check`]. Generics, views, method calls and struct invariants are gone.
 #![forbid(unsafe_code)]
 
+mod calls;
 mod diagnostic;
 mod expr;
 mod features;
@@ -14,11 +15,11 @@ mod plan;
 mod program;
 mod stmt;
 mod target;
-mod text;
 mod types;
 mod validate;
 mod walk;
 
+pub use calls::*;
 pub use diagnostic::*;
 pub use expr::*;
 pub use features::*;

@@ -1,6 +1,7 @@
 //! The types of variables: their layout, and which of their bytes are public.
 
 use crate::{Expr, FieldType};
+use std::fmt;
 use std::ops::Range;
 use std::sync::Arc;
 
@@ -156,6 +157,30 @@ impl Type {
                 })
                 .collect(),
             _ => Vec::new(),
+        }
+    }
+}
+
+/// In source syntax.
+impl fmt::Display for Type {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Type::Bool => write!(f, "bool"),
+            Type::Word { bits, signed } => write!(f, "{}{bits}", if *signed { 'i' } else { 'u' }),
+            Type::Usize => write!(f, "usize"),
+            Type::Int => write!(f, "int"),
+            Type::Field(field) => write!(f, "{field}"),
+            Type::Vector { lane, lanes } => write!(f, "{lane}x{lanes}"),
+            Type::Array { element, length: Length::Fixed(n) } => write!(f, "[{element}; {n}]"),
+            Type::Array { element, length: Length::RunTime { text, .. } } => {
+                write!(f, "[{element}; {text}]")
+            }
+            Type::Struct(layout) if layout.name.is_empty() => {
+                let fields = layout.fields.iter().map(|field| field.ty.to_string());
+                write!(f, "({})", Vec::from_iter(fields).join(", "))
+            }
+            Type::Struct(layout) => write!(f, "{}", layout.name),
+            Type::Public(inner) => write!(f, "public {inner}"),
         }
     }
 }

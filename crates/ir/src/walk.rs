@@ -2,7 +2,6 @@
 
 use crate::*;
 use smallvec::{SmallVec, smallvec};
-use std::collections::BTreeSet;
 
 impl Expr {
     /// The expressions directly inside this one, a load's offset included.
@@ -88,8 +87,10 @@ pub fn walk_block<'a>(block: &'a [Stmt], visit: &mut dyn FnMut(Node<'a>)) {
     for stmt in block {
         visit(Node::Stmt(stmt));
         match &stmt.kind {
-            StmtKind::Declare(_) | StmtKind::Break(_) | StmtKind::Continue(_) => {}
-            StmtKind::Return => {}
+            StmtKind::Declare(_)
+            | StmtKind::Break(_)
+            | StmtKind::Continue(_)
+            | StmtKind::Return => {}
             StmtKind::Store(place, value) | StmtKind::Declassify(place, value) => {
                 walk_expr(value, visit);
                 walk_place(place, visit);
@@ -139,45 +140,6 @@ pub fn walk_function<'a>(function: &'a Function, visit: &mut dyn FnMut(Node<'a>)
         walk_computed(clause, visit);
     }
     function.bodies.iter().for_each(|body| walk_block(&body.block, visit));
-}
-
-/// The functions that a function calls, from its contract too.
-pub fn callees(function: &Function) -> BTreeSet<FunctionId> {
-    let mut found = BTreeSet::new();
-    walk_function(function, &mut |node| found.extend(node.callee()));
-    found
-}
-
-impl Node<'_> {
-    /// What it calls, if it is a call.
-    pub fn callee(self) -> Option<FunctionId> {
-        let Node::Stmt(Stmt { kind: StmtKind::Call(call), .. }) = self else { return None };
-        Some(call.callee)
-    }
-}
-
-impl Program {
-    /// A function that is wanted, among these and those that they call at any depth.
-    pub fn find_reached(
-        &self,
-        mut pending: Vec<FunctionId>,
-        is_wanted: impl Fn(&Function) -> bool,
-    ) -> Option<&Function> {
-        let mut seen = BTreeSet::new();
-        while let Some(id) = pending.pop() {
-            // A function that is still being elaborated has no place yet.
-            match self.functions.get(id.0 as usize).filter(|_| seen.insert(id)) {
-                Some(function) if is_wanted(function) => return Some(function),
-                // Its variants give what its first body does, however they go about it.
-                Some(function) if function.body_for(Features::NONE) > 0 => {
-                    walk_block(&function.bodies[0].block, &mut |x| pending.extend(x.callee()))
-                }
-                Some(function) => pending.extend(callees(function)),
-                None => {}
-            }
-        }
-        None
-    }
 }
 
 pub fn walk_expr<'a>(expr: &'a Expr, visit: &mut dyn FnMut(Node<'a>)) {

@@ -6,14 +6,6 @@ use cycloid_ir::{Block, Program, StmtId, StmtKind, Width, validate};
 const SOURCE: &str = "export fn f(x: u8) -> u8 { let y = x + 1; y }";
 
 #[test]
-fn the_text_form_shows_every_statement() {
-    let text = from_text(SOURCE).unwrap().to_string();
-    let lines: Vec<&str> = text.lines().map(str::trim).collect();
-    let body = ["let y%2: u8", "y%2 = Add.8(x%0, 1)", "result%1 = y%2"];
-    assert_eq!((lines[0], &lines[2..5]), ("Code f(x%0: u8) -> result%1: u8", &body[..]));
-}
-
-#[test]
 fn what_only_constants_use_is_dropped() {
     let source = "fn g() -> [u8; 2] { [1, 2] } const K: [u8; 2] = g(); fn f() -> u8 { K[1] }";
     let Program { functions, constants, .. } = from_text(source).unwrap();

@@ -204,13 +204,13 @@ impl<'a> Interpreter<'a> {
 
     /// The ghosts that code would have set have no value if it is skipped.
     fn forget_ghosts(&mut self, skipped: &Block) {
-        for stmt in skipped {
-            if let StmtKind::Store(place, _) = &stmt.kind
+        walk_block(skipped, &mut |node| {
+            if let Node::Stmt(Stmt { kind: StmtKind::Store(place, _), .. }) = node
                 && let Some(id) = self.ghost_at(place)
             {
                 self.frame.integers.remove(&id);
             }
-        }
+        });
     }
 
     fn count_step(&mut self, span: Span) -> Step<()> {
