@@ -34,8 +34,8 @@ pub fn equal_mask(terms: &mut Terms, a: Term, b: Term) -> Term {
     terms.mask(holds, terms.width(a))
 }
 
-pub fn greater_mask(terms: &mut Terms, a: Term, b: Term) -> Term {
-    let holds = terms.signed_below(b, a);
+pub fn above_mask<const IS_SIGNED: bool>(terms: &mut Terms, a: Term, b: Term) -> Term {
+    let holds = less(terms, b, a, IS_SIGNED);
     terms.mask(holds, terms.width(a))
 }
 

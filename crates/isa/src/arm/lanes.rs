@@ -27,11 +27,6 @@ pub fn blend(terms: &mut Terms, mask: Term, set: Term, otherwise: Term) -> Term 
     terms.or(set, otherwise)
 }
 
-pub fn above_mask<const IS_SIGNED: bool>(terms: &mut Terms, a: Term, b: Term) -> Term {
-    let holds = less(terms, b, a, IS_SIGNED);
-    terms.mask(holds, terms.width(a))
-}
-
 pub fn at_least_mask<const IS_SIGNED: bool>(terms: &mut Terms, a: Term, b: Term) -> Term {
     let below = less(terms, a, b, IS_SIGNED);
     let holds = terms.not(below);

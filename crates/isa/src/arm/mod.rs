@@ -17,10 +17,9 @@ mod table;
 mod text;
 mod vector;
 
-pub use crate::Control;
 pub use crate::named::{NamedOperand, Shape, Slot};
 pub use cpu::{AT_HWCAP, REPORTS};
 pub use instruction::{Instruction, RelativeField, decode, encode};
 pub use named::{NamedForm, named, named_form, named_with_result};
 pub use operand::{CONDITIONS, Indexing, Kind, Operand, STACK, Shift, ZERO};
-pub use table::{Form, TIMING_LIST, forms};
+pub use table::{Form, forms};

@@ -15,9 +15,8 @@ mod strings;
 mod table;
 mod vector;
 
-pub use crate::Control;
 pub use crate::named::{Shape, Slot};
 pub use cpu::has_feature;
 pub use decode::{Indirect, Instruction, RelativeField, decode, decode_indirect};
 pub use named::{NamedForm, NamedOperand, named, named_form, named_with_result};
-pub use table::{TIMING_LIST, forms, is_constant_time, needs};
+pub use table::{forms, is_constant_time, needs};

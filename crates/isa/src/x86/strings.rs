@@ -16,6 +16,10 @@ impl Step<'_> {
         let number = self.terms().unsigned(count);
         let bytes = self.terms().scale(number, &each.into());
         match self.terms().small_value(count) {
+            // It touches nothing, but is not known to take the same time at every address.
+            Some(0) => {
+                [to].into_iter().chain(copies.then_some(from)).for_each(|x| self.machine.leak(x))
+            }
             Some(count @ ..=MOST_SPELT_OUT) => {
                 for done in (0..count).map(|index| index * u64::from(each)) {
                     let [to, from] = [to, from].map(|start| self.terms().add_constant(start, done));

@@ -9,10 +9,6 @@ use cycloid_ir::Features;
 use cycloid_kernel::Terms;
 use iced_x86::{Code, CpuidFeature, Mnemonic, OpCodeOperandKind};
 
-/// The edition of the list that [`is_constant_time`] follows, as the Jasmin compiler and s2n-bignum
-/// record it. An instruction's legacy and VEX forms are taken to be alike.
-pub const TIMING_LIST: &str = "Intel's Data Operand Independent Timing Instructions, May 2026";
-
 #[derive(Clone, Copy)]
 pub(super) enum Meaning {
     Scalar(Scalar),
@@ -118,7 +114,9 @@ fn has_allowed_operands(code: Code) -> bool {
     narrowed && code.op_code().mode64() && kinds.iter().all(|kind| ALLOWED.contains(kind))
 }
 
-/// The accepted mnemonics that are not known to be on [`TIMING_LIST`]. They leak what they read.
+/// The accepted mnemonics that are not known to be on Intel's list of Data Operand Independent Timing
+/// Instructions of May 2026, as the Jasmin compiler and s2n-bignum record it. They leak what they
+/// read. An instruction's legacy and VEX forms are taken to be alike.
 fn timing_may_vary(mnemonic: Mnemonic) -> bool {
     use Mnemonic::*;
     #[rustfmt::skip]
@@ -261,10 +259,10 @@ fn vector_arithmetic(mnemonic: Mnemonic) -> Option<Vector> {
         Pcmpeqw | Vpcmpeqw => Binary(16, equal_mask),
         Pcmpeqd | Vpcmpeqd => Binary(32, equal_mask),
         Pcmpeqq | Vpcmpeqq => Binary(64, equal_mask),
-        Pcmpgtb | Vpcmpgtb => Binary(8, greater_mask),
-        Pcmpgtw | Vpcmpgtw => Binary(16, greater_mask),
-        Pcmpgtd | Vpcmpgtd => Binary(32, greater_mask),
-        Vpcmpgtq => Binary(64, greater_mask),
+        Pcmpgtb | Vpcmpgtb => Binary(8, above_mask::<SIGNED>),
+        Pcmpgtw | Vpcmpgtw => Binary(16, above_mask::<SIGNED>),
+        Pcmpgtd | Vpcmpgtd => Binary(32, above_mask::<SIGNED>),
+        Vpcmpgtq => Binary(64, above_mask::<SIGNED>),
         Pminub | Vpminub => Binary(8, minimum::<UNSIGNED>),
         Pminuw | Vpminuw => Binary(16, minimum::<UNSIGNED>),
         Pminud | Vpminud => Binary(32, minimum::<UNSIGNED>),

@@ -15,11 +15,9 @@ use super::vector::Vector;
 use cycloid_ir::Features;
 use std::sync::LazyLock;
 
-/// The edition of the list that [`Form::is_constant_time`] follows. It holds while `PSTATE.DIT` is
-/// set, and also covers the data of every load and store.
-pub const TIMING_LIST: &str = "Arm's data-independent-time instructions, DDI 0487 issue M";
-
-/// The accepted mnemonics that are not known to be on [`TIMING_LIST`]. They leak what they read.
+/// The accepted mnemonics that are not known to be among Arm's data-independent-time instructions, in
+/// DDI 0487 issue M. They leak what they read. That list holds while `PSTATE.DIT` is set, and also
+/// covers the data of every load and store.
 #[rustfmt::skip]
 const UNLISTED: &[&str] = &[
     "udiv", "sdiv", "fmov", "sqadd", "uqadd", "sqsub", "uqsub", "srshr", "urshr", "urhadd",
