@@ -6,7 +6,7 @@ use object::read::elf::{CompressionHeader, FileHeader, Rela, SectionHeader, Sym}
 use object::{LittleEndian as Le, SectionIndex};
 use std::collections::BTreeSet;
 
-pub(super) type Header = FileHeader64<Le>;
+type Header = FileHeader64<Le>;
 pub(super) type Sections<'a> = object::read::elf::SectionTable<'a, Header>;
 pub(super) type Symbols<'a> = object::read::elf::SymbolTable<'a, Header>;
 
@@ -21,17 +21,9 @@ const ARM_JUMP: u32 = 0x1400_0000;
 const ARM_CALL: u32 = 0x9400_0000;
 
 pub fn read<'a>(object: &mut Object<'a>, file: &'a [u8]) -> Read {
-    let header = Header::parse(file)?;
-    header.endian()?;
-    let machine = if object.is_arm() { EM_AARCH64 } else { EM_X86_64 };
-    if header.e_type(Le) != ET_REL || header.e_machine(Le) != machine {
-        return object.refuse_file();
-    }
-    let sections = header.sections(Le, file)?;
-    let symbols = sections.symbols(Le, file, SHT_SYMTAB)?;
+    let (sections, symbols) = tables(object, file)?;
     read_sections(object, file, &sections, symbols.section())?;
-    let first_global = sections.section(symbols.section()).map_or(0, |own| own.sh_info(Le));
-    let referable = read_symbols(object, &symbols, first_global as usize)?;
+    let referable = read_symbols(object, &symbols)?;
     let mut relocated = BTreeSet::new();
     for section in sections.iter() {
         let Some((relocations, table)) = section.rela(Le, file)? else { continue };
@@ -47,6 +39,27 @@ pub fn read<'a>(object: &mut Object<'a>, file: &'a [u8]) -> Read {
         refused.map_or(Ok(()), |relocation| refuse_relocation(relocation.r_offset(Le)))?;
     }
     sections.iter().try_for_each(|section| check_notes(object, file, section))
+}
+
+/// Those of a relocatable file for the object's machine.
+pub(super) fn tables<'a>(object: &Object, file: &'a [u8]) -> Read<(Sections<'a>, Symbols<'a>)> {
+    let header = Header::parse(file)?;
+    header.endian()?;
+    let machine = if object.is_arm() { EM_AARCH64 } else { EM_X86_64 };
+    if header.e_type(Le) != ET_REL || header.e_machine(Le) != machine {
+        object.refuse_file()?;
+    }
+    let sections = header.sections(Le, file)?;
+    let symbols = sections.symbols(Le, file, SHT_SYMTAB)?;
+    // A linker may go by a symbol's place in the table, and not by its binding.
+    let first_global = sections.section(symbols.section()).map_or(0, |own| own.sh_info(Le));
+    for (index, symbol) in symbols.enumerate().skip(1) {
+        if (symbol.st_bind() == STB_LOCAL) != (index.0 < first_global as usize) {
+            let name = String::from_utf8_lossy(symbols.symbol_name(Le, symbol)?);
+            return refuse(format!("the symbol `{name}` is listed among those of another binding"));
+        }
+    }
+    Ok((sections, symbols))
 }
 
 fn name_of(sections: &Sections, section: &SectionHeader64<Le>) -> Read<String> {
@@ -94,14 +107,10 @@ fn read_sections<'a>(
     Ok(())
 }
 
-fn read_symbols(object: &mut Object, symbols: &Symbols, first_global: usize) -> Read<Referable> {
+fn read_symbols(object: &mut Object, symbols: &Symbols) -> Read<Referable> {
     let mut referable = Referable::new();
     for (index, symbol) in symbols.enumerate().skip(1) {
         let name = String::from_utf8_lossy(symbols.symbol_name(Le, symbol)?).into_owned();
-        // A linker may go by a symbol's place in the table, and not by its binding.
-        if (symbol.st_bind() == STB_LOCAL) != (index.0 < first_global) {
-            return refuse(format!("the symbol `{name}` is listed among those of another binding"));
-        }
         let section = symbols.symbol_section(Le, symbol, index)?;
         let site = (section.zip(i32::try_from(symbol.st_value(Le)).ok()))
             .map(|(section, offset)| Site { section: section.0, offset: offset.into() });

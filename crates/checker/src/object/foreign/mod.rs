@@ -4,13 +4,14 @@
 //! audit fails if it gets there, and not before.
 
 mod relocations;
+mod rewriting;
 
-use super::elf::{Header, READ, RUN, Sections, Symbols, WRITE};
+use super::elf::{READ, RUN, Sections, Symbols, WRITE};
 use super::*;
 use object::LittleEndian as Le;
 use object::elf::*;
 use object::read::archive::ArchiveFile;
-use object::read::elf::{FileHeader, SectionHeader, Sym};
+use object::read::elf::{SectionHeader, Sym};
 use std::collections::BTreeSet;
 use std::ops::Range;
 
@@ -22,8 +23,6 @@ const STRINGS: u64 = MERGED | SHF_STRINGS as u64;
 const NOTES: [u32; 3] = [0x6fff_4c03, 0x6fff_4c09, 0x7000_0003];
 /// Tables and names may overlap in a file, but reading it takes at most this many steps a byte.
 const STEPS_PER_BYTE: usize = 16;
-/// No relocation bears on more bytes.
-const MAX_UNSETTLED_BYTES: i64 = 32;
 
 #[derive(Default)]
 pub struct Foreign<'a> {
@@ -99,14 +98,13 @@ impl<'a> Foreign<'a> {
 
     /// Refuses a caller's object whose symbols would take the place of what these objects use.
     pub fn admit(&self, caller: &[u8]) -> Read {
+        let is_called = |name: &String| {
+            LIBRARY.contains(&name.as_str()) && self.object.imports.values().any(|x| x == name)
+        };
         let is_taken = |name: &&String| {
             self.object.globals.contains_key(*name)
                 || self.unclear.contains(*name)
-                || self
-                    .object
-                    .imports
-                    .values()
-                    .any(|import| import == *name && LIBRARY.contains(&&import[..]))
+                || is_called(name)
         };
         match Object::read(caller, self.object.target)?.globals.keys().find(is_taken) {
             Some(name) => refuse(format!(
@@ -138,7 +136,7 @@ impl<'a> Foreign<'a> {
         bytes: Range<i64>,
     ) -> impl Iterator<Item = &(Site, i64, bool)> {
         let at = |offset| (Site { section, offset }, 0, false);
-        let near = self.unsettled.range(at(bytes.start - MAX_UNSETTLED_BYTES)..at(bytes.end));
+        let near = self.unsettled.range(at(bytes.start - 2 * rewriting::FURTHEST)..at(bytes.end));
         near.filter(move |(start, length, _)| start.offset + length > bytes.start)
     }
 }
@@ -180,14 +178,8 @@ impl<'a> Linker<'a> {
     }
 
     fn add_member(&mut self, bytes: &'a [u8]) -> Read<(Sections<'a>, Symbols<'a>)> {
-        let (header, object) = (Header::parse(bytes)?, &self.foreign.object);
-        header.endian()?;
-        let machine = if object.is_arm() { EM_AARCH64 } else { EM_X86_64 };
-        if header.e_type(Le) != ET_REL || header.e_machine(Le) != machine {
-            object.refuse_file()?;
-        }
-        let (sections, first_section) = (header.sections(Le, bytes)?, self.section_count);
-        let symbols = sections.symbols(Le, bytes, SHT_SYMTAB)?;
+        let (sections, symbols) = elf::tables(&self.foreign.object, bytes)?;
+        let first_section = self.section_count;
         self.foreign.members.push(Member { bytes, first_section });
         self.section_count += sections.len();
         for (index, section) in sections.enumerate() {
@@ -208,8 +200,7 @@ impl<'a> Linker<'a> {
                 _ => refuse_section(&name)?,
             }
         }
-        let first_global = sections.section(symbols.section()).map_or(0, |own| own.sh_info(Le));
-        self.add_symbols(first_section..self.section_count, &symbols, first_global as usize)?;
+        self.add_symbols(first_section..self.section_count, &symbols)?;
         Ok((sections, symbols))
     }
 
@@ -250,20 +241,11 @@ impl<'a> Linker<'a> {
         self.foreign.object.add_data(id, bytes, align)
     }
 
-    fn add_symbols(
-        &mut self,
-        sections: Range<usize>,
-        symbols: &Symbols,
-        first_global: usize,
-    ) -> Read {
+    fn add_symbols(&mut self, sections: Range<usize>, symbols: &Symbols) -> Read {
         for (index, symbol) in symbols.enumerate().skip(1) {
             let name = self.text(symbols.symbol_name(Le, symbol)?)?;
-            let (is_local, site) = (index.0 < first_global, place(&sections, symbols, index)?);
-            if (symbol.st_bind() == STB_LOCAL) != is_local {
-                return refuse(format!(
-                    "the symbol `{name}` is listed among those of another binding"
-                ));
-            }
+            let (is_local, site) =
+                (symbol.st_bind() == STB_LOCAL, place(&sections, symbols, index)?);
             if !is_local || symbol.st_type() == STT_FUNC {
                 self.foreign.object.add_label(name.clone(), site);
             }
@@ -286,7 +268,13 @@ fn place(
 ) -> Read<Option<Site>> {
     let symbol = symbols.symbol(index)?;
     let section = symbols.symbol_section(Le, symbol, index)?.filter(|own| own.0 < sections.len());
-    let is_plain = matches!(symbol.st_type(), STT_NOTYPE | STT_OBJECT | STT_FUNC | STT_SECTION);
+    let is_plain =
+        matches!(symbol.st_type(), STT_NOTYPE | STT_OBJECT | STT_FUNC) || is_section(symbol);
     let found = section.zip(i32::try_from(symbol.st_value(Le)).ok()).filter(|_| is_plain);
     Ok(found.map(|(own, offset)| Site { section: sections.start + own.0, offset: offset.into() }))
+}
+
+/// Of any other binding, a linker goes by the type of the definition that it chooses.
+fn is_section(symbol: &Sym64<Le>) -> bool {
+    (symbol.st_bind(), symbol.st_type()) == (STB_LOCAL, STT_SECTION)
 }

@@ -1,5 +1,6 @@
 //! Where each relocation leads, or else which bytes it leaves unknown.
 
+use super::rewriting::{reach, swallows, unsettled};
 use super::*;
 use object::read::elf::{CompressionHeader, Rela};
 
@@ -33,28 +34,40 @@ impl Linker<'_> {
                 None => contents.data(Le, bytes)?.len() as u64,
             };
             self.spend(size_of_val(relocations))?;
-            for relocation in relocations {
-                let (offset, kind) = (relocation.r_offset(Le), relocation.r_type(Le, false));
-                // Some linkers would write over the next section.
-                let (before, after) = reach(self.foreign.object.is_arm(), kind);
-                if offset < before || offset.checked_add(after).is_none_or(|end| end > size) {
-                    return refuse("a relocation reaches outside its section");
-                } else if !is_read {
-                    continue;
-                }
-                let (at, addend) =
-                    (Site { section: patched, offset: offset as i64 }, relocation.r_addend(Le));
-                let index = object::SymbolIndex(relocation.r_sym(Le, false) as usize);
-                let symbol =
-                    if index.0 == 0 { None } else { self.resolve(&own, symbols, index, addend)? };
-                let known = symbol.zip(i32::try_from(addend).ok());
-                let fill = |(site, addend)| {
-                    self.fill(at, kind, (site, (member, index.0)), i64::from(addend))
-                };
-                if known.and_then(fill).is_none() {
-                    self.unsettle(at, kind);
-                }
+            let is_arm = self.foreign.object.is_arm();
+            if !relocations.iter().all(|relocation| stays_inside(is_arm, relocation, size)) {
+                return refuse("a relocation reaches outside its section");
             }
+            if is_read {
+                self.apply((member, &own), symbols, patched, relocations)?;
+            }
+        }
+        Ok(())
+    }
+
+    /// Fills or unsettles each place in a section that the audit may read.
+    fn apply(
+        &mut self,
+        (member, own): (usize, &Range<usize>),
+        symbols: &Symbols,
+        section: usize,
+        relocations: &[Rela64<Le>],
+    ) -> Read {
+        let (is_arm, mut swallowed) = (self.foreign.object.is_arm(), 0usize);
+        for relocation in relocations {
+            let at = Site { section, offset: relocation.r_offset(Le) as i64 };
+            let (kind, addend) = (relocation.r_type(Le, false), relocation.r_addend(Le));
+            let index = object::SymbolIndex(relocation.r_sym(Le, false) as usize);
+            let symbol =
+                if index.0 == 0 { None } else { self.resolve(own, symbols, index, addend)? };
+            let known = symbol.zip(i32::try_from(addend).ok()).filter(|_| swallowed == 0);
+            let fill =
+                |(site, addend)| self.fill(at, kind, (site, (member, index.0)), i64::from(addend));
+            if known.and_then(fill).is_none() {
+                let (before, after) = unsettled(is_arm, kind);
+                self.foreign.unsettled.insert((at.plus(-before), before + after, false));
+            }
+            swallowed = swallowed.saturating_sub(1).max(swallows(is_arm, kind));
         }
         Ok(())
     }
@@ -80,7 +93,7 @@ impl Linker<'_> {
             })
         };
         // Against a section's own symbol, the addend too chooses the entry.
-        let within = if symbol.st_type() == STT_SECTION { addend } else { 0 };
+        let within = if is_section(symbol) { addend } else { 0 };
         Ok(site.and_then(|site| self.in_piece(site, within)))
     }
 
@@ -135,40 +148,11 @@ impl Linker<'_> {
         self.foreign.object.add_data(section, &[0; 8], 8).ok()?;
         elf::fill(&mut self.foreign.object, at, plain, Site { section, offset: addend })
     }
-
-    /// With a type that is not listed, the linker may rewrite the instructions around it too.
-    fn unsettle(&mut self, at: Site, kind: u32) {
-        let (before, length) = match (self.foreign.object.is_arm(), kind) {
-            (false, R_X86_64_32 | R_X86_64_32S | R_X86_64_PC32 | R_X86_64_PLT32) => (0, 4),
-            (
-                true,
-                R_AARCH64_ABS32
-                | R_AARCH64_PREL32
-                | R_AARCH64_MOVW_UABS_G0..=R_AARCH64_LDST128_ABS_LO12_NC,
-            ) => (0, 4),
-            (false, R_X86_64_64) | (true, R_AARCH64_ABS64) => (0, 8),
-            _ => (MAX_UNSETTLED_BYTES / 2, MAX_UNSETTLED_BYTES),
-        };
-        self.foreign.unsettled.insert((at.plus(-before), length, false));
-    }
 }
 
-/// How many bytes before a relocation's place, and from it on, a linker may write.
-fn reach(is_arm: bool, kind: u32) -> (u64, u64) {
-    match (is_arm, kind) {
-        (_, 0) => (0, 0),
-        (true, R_AARCH64_ABS64 | R_AARCH64_PREL64 | R_AARCH64_GOTREL64) => (0, 8),
-        (true, R_AARCH64_TLSGD_ADR_PREL21..=R_AARCH64_TLSLD_LD_PREL19) => (0, 12),
-        (true, R_AARCH64_ABS32..=R_AARCH64_TLSLD_LDST128_DTPREL_LO12_NC) => (0, 4),
-        (true, R_AARCH64_TLS_DTPMOD | R_AARCH64_TLS_DTPREL) => (0, 8),
-        (false, R_X86_64_64 | R_X86_64_PC64 | R_X86_64_DTPOFF64 | R_X86_64_GOTOFF64) => (0, 8),
-        (false, R_X86_64_32 | R_X86_64_32S | R_X86_64_PC32 | R_X86_64_PLT32) => (0, 4),
-        (false, R_X86_64_DTPOFF32 | R_X86_64_TPOFF32 | R_X86_64_GOTPCREL) => (0, 4),
-        (false, R_X86_64_GOTPCRELX) => (2, 4),
-        (false, R_X86_64_REX_GOTPCRELX | R_X86_64_GOTTPOFF | R_X86_64_GOTPC32_TLSDESC) => (3, 4),
-        (false, R_X86_64_TLSDESC_CALL) => (0, 2),
-        (false, R_X86_64_TLSLD) => (3, 10),
-        (false, R_X86_64_TLSGD) => (4, 12),
-        _ => (MAX_UNSETTLED_BYTES as u64 / 2, MAX_UNSETTLED_BYTES as u64 / 2),
-    }
+/// Some linkers would write over the next section.
+fn stays_inside(is_arm: bool, relocation: &Rela64<Le>, size: u64) -> bool {
+    let (before, after) = reach(is_arm, relocation.r_type(Le, false));
+    let offset = i128::from(relocation.r_offset(Le));
+    offset >= before.into() && offset + i128::from(after) <= size.into()
 }
