@@ -7,10 +7,11 @@
 pub use crate::machine::audit::{Change, Cut, Findings, Guide, View};
 pub use crate::public::Public;
 
+use crate::machine::Region;
 use crate::machine::audit::run_code;
 use crate::object::{Foreign, Site};
 use crate::source::{Overlap, Run, around_code, overlaps};
-use crate::{Refusal, RunCertificate, take_advice};
+use crate::{Refusal, RunCertificate, in_order, take_advice};
 use cycloid_ir::{Diagnostic, Features, Function, FunctionId, Program};
 use cycloid_isa::STACK_ALIGNMENT;
 use cycloid_kernel::{Term, Terms};
@@ -130,7 +131,7 @@ pub fn check(
         return Err(mismatch());
     }
     let pairs = subjects.par_iter().zip(certificates).with_max_len(1);
-    pairs.map(|(subject, given)| subject.check(given)).collect::<Vec<_>>().into_iter().collect()
+    in_order(pairs.map(|(subject, given)| subject.check(given)))
 }
 
 fn mismatch() -> Refusal {
@@ -207,12 +208,7 @@ impl Guide for Replay<'_> {
         self.cuts.next().cloned().ok_or_else(mismatch)
     }
 
-    fn window(
-        &mut self,
-        _: View,
-        _: (crate::machine::Region, Range<i64>),
-        _: [Term; 2],
-    ) -> Option<Range<i64>> {
+    fn window(&mut self, _: View, _: (Region, Range<i64>), _: [Term; 2]) -> Option<Range<i64>> {
         self.windows.next()?.clone()
     }
 }

@@ -89,7 +89,7 @@ impl Claims {
         fault.or(open.first()).map_or(Ok(()), |first| Err(first.duty.refusal(&first.origin)))
     }
 
-    pub fn unproved(&self, terms: &mut Terms, proof: &Proof) -> Vec<&Obligation> {
+    fn unproved(&self, terms: &mut Terms, proof: &Proof) -> Vec<&Obligation> {
         let theory = proof.replay(terms);
         let mut by_formula: FxHashMap<Term, Vec<&[Term]>> = FxHashMap::default();
         for clause in theory.clauses() {

@@ -8,6 +8,7 @@
 pub mod audit;
 mod certificate;
 mod claims;
+mod code;
 mod duty;
 pub mod fields;
 mod header;
@@ -23,6 +24,7 @@ mod verify;
 
 pub use certificate::*;
 pub use claims::*;
+pub use code::Code;
 pub use duty::*;
 pub use header::header;
 pub use memory::*;

@@ -1,6 +1,5 @@
 //! What a verdict says: what was proved of each symbol, and what was assumed.
 
-use crate::callees;
 use cycloid_ir::*;
 use std::collections::BTreeSet;
 

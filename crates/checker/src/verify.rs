@@ -60,7 +60,14 @@ pub fn check_source(program: &Program, certificate: &SourceCertificate) -> Resul
         take_advice(terms, &mut run, given)?;
         run.claims.check(terms, &given.proof)
     });
-    checked.collect::<Vec<_>>().into_iter().collect()
+    in_order(checked).map(drop)
+}
+
+/// Every result, or else the refusal that comes first in the list, so that threads have no say.
+pub(crate) fn in_order<T: Send>(
+    checks: impl ParallelIterator<Item = Result<T, Refusal>>,
+) -> Result<Vec<T>, Refusal> {
+    checks.collect::<Vec<_>>().into_iter().collect()
 }
 
 pub(crate) fn take_advice(
@@ -83,45 +90,33 @@ pub fn check_object(
     if certificate.exports.len() != program.exports.len() {
         return Err(Refusal::malformed("the certificate is for another source"));
     }
-    let linkages = program.functions.iter().filter_map(|function| function.linkage.as_ref());
-    let mut externs = BTreeSet::from_iter(linkages.map(|linkage| linkage.symbol.as_str()));
-    externs.extend(feature_oracle(object.target));
-    if let Some(extra) = object.imports.values().find(|symbol| !externs.contains(symbol.as_str())) {
-        return Err(Refusal::malformed(format!(
-            "the object needs `{extra}`, which is no `extern fn` of the source"
-        )));
-    }
+    check_imports(program, &object)?;
     let judge = Judge { program, object: &object, routines: &certificate.routines };
-    let fits = |interface: &Interface| {
-        let function = program.functions.get(interface.function.0 as usize);
-        function.is_some_and(|function| interface.fits(function, Abi::of(object.target)))
-    };
-    if !certificate.routines.iter().all(|(interface, _)| fits(interface)) {
-        return Err(Refusal::malformed("the certificate has an interface that cannot be kept"));
-    }
-    // A function calls only those before it, so no routine's proof rests on itself.
-    let checked = certificate.routines.par_iter().with_max_len(1).map(|(own, given)| {
-        let missing = || Refusal::malformed(format!("the object has no routine `{}`", own.symbol));
-        let entry = *object.named.get(&own.symbol).ok_or_else(missing)?;
-        Ok(judge.code((program.function(own.function), entry, own.cpu), Some(own), given)?.0)
+    let sizes = judge.routines()?;
+    let exports = program.exports.par_iter().zip(&certificate.exports);
+    let checked = exports.map(|((name, id), given)| {
+        let symbol = format!("{}{name}", certificate.prefix);
+        judge.export(&symbol, program.function(*id), given, &sizes)
     });
-    let sizes = checked.collect::<Vec<_>>().into_iter().collect::<Result<Vec<u64>, Refusal>>()?;
-    let checked =
-        program.exports.par_iter().zip(&certificate.exports).map(|((name, id), given)| {
-            judge.export(
-                &format!("{}{name}", certificate.prefix),
-                program.function(*id),
-                given,
-                &sizes,
-            )
-        });
-    let rows = checked.collect::<Vec<_>>().into_iter().collect::<Result<Vec<_>, _>>()?.concat();
+    let rows = in_order(checked)?.concat();
     let symbols: BTreeSet<&String> = rows.iter().flat_map(|row| [&row.name, &row.symbol]).collect();
     match object.globals.keys().find(|symbol| !symbols.contains(symbol)) {
         Some(extra) => Err(Refusal::malformed(format!(
             "the object's symbol `{extra}` is no export of the source"
         ))),
         None => Ok(rows),
+    }
+}
+
+fn check_imports(program: &Program, object: &Object) -> Result<(), Refusal> {
+    let linkages = program.functions.iter().filter_map(|function| function.linkage.as_ref());
+    let mut externs = BTreeSet::from_iter(linkages.map(|linkage| linkage.symbol.as_str()));
+    externs.extend(feature_oracle(object.target));
+    match object.imports.values().find(|symbol| !externs.contains(symbol.as_str())) {
+        Some(extra) => Err(Refusal::malformed(format!(
+            "the object needs `{extra}`, which is no `extern fn` of the source"
+        ))),
+        None => Ok(()),
     }
 }
 
@@ -132,6 +127,36 @@ struct Judge<'a> {
 }
 
 impl Judge<'_> {
+    /// Checks each routine, and gives its bytes of code.
+    fn routines(&self) -> Result<Vec<u64>, Refusal> {
+        let Judge { program, object, routines } = *self;
+        let fits = |interface: &Interface| {
+            let function = program.functions.get(interface.function.0 as usize);
+            function.is_some_and(|function| interface.fits(function, Abi::of(object.target)))
+        };
+        if !routines.iter().all(|(interface, _)| fits(interface)) {
+            return Err(Refusal::malformed("the certificate has an interface that cannot be kept"));
+        }
+        // A function calls only those before it, so no routine's proof rests on itself.
+        in_order(routines.par_iter().with_max_len(1).map(|(own, given)| {
+            let missing =
+                || Refusal::malformed(format!("the object has no routine `{}`", own.symbol));
+            let entry = *object.named.get(&own.symbol).ok_or_else(missing)?;
+            Ok(self.code((program.function(own.function), entry, own.cpu), Some(own), given)?.0)
+        }))
+    }
+
+    /// The routines that some code, which has been checked, calls at any depth.
+    fn reached(&self, code: &CodeCertificate) -> BTreeSet<usize> {
+        let (mut reached, mut pending) = (BTreeSet::new(), code.callees.clone());
+        while let Some(callee) = pending.pop() {
+            if reached.insert(callee) {
+                pending.extend(&self.routines[callee].1.callees);
+            }
+        }
+        reached
+    }
+
     /// `sizes` has the bytes of code of each routine.
     fn export(
         &self,
@@ -147,13 +172,7 @@ impl Judge<'_> {
                 if given.dispatcher.is_some() { variant_symbol(name, cpu) } else { name.into() };
             let (own_bytes, stack_bytes) =
                 self.code((function, site_of(object, &symbol)?, cpu), None, &variant.code)?;
-            let (mut reached, mut pending) = (BTreeSet::new(), variant.code.callees.clone());
-            while let Some(callee) = pending.pop() {
-                pending.extend(
-                    self.routines[callee].1.callees.iter().filter(|_| !reached.contains(&callee)),
-                );
-                reached.insert(callee);
-            }
+            let reached = self.reached(&variant.code);
             let code_bytes = own_bytes + reached.iter().map(|callee| sizes[*callee]).sum::<u64>();
             Ok(Row {
                 name: name.into(),
@@ -167,8 +186,7 @@ impl Judge<'_> {
                 wipes: function.wipes,
             })
         });
-        let mut rows: Vec<Row> =
-            checked.collect::<Vec<_>>().into_iter().collect::<Result<_, Refusal>>()?;
+        let mut rows = in_order(checked)?;
         if let Some(proof) = &given.dispatcher {
             let terms = &mut Terms::new();
             let cpus: Vec<Features> = rows.iter().map(|row| row.cpu).collect();

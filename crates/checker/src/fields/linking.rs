@@ -2,7 +2,7 @@
 
 use super::grouping::{Group, Grouper};
 use super::{Formula, Implementation, wrong};
-use crate::{Refusal, callees};
+use crate::Refusal;
 use cycloid_ir::*;
 use rustc_hash::FxHashSet;
 

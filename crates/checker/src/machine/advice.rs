@@ -61,21 +61,6 @@ pub trait Advisor {
     ) -> Option<Range<i64>>;
 }
 
-/// That an access of `bytes` bytes at `offset` lies inside a window.
-pub fn inside(terms: &mut Terms, offset: Term, bytes: u32, window: &Range<i64>) -> Term {
-    let (index, size) =
-        (terms.add_constant(offset, -window.start), terms.int(window.end - window.start));
-    let bytes = terms.int(bytes);
-    fits(terms, index, bytes, size)
-}
-
-/// `bytes` and `size` are integers.
-pub(super) fn fits(terms: &mut Terms, offset: Term, bytes: Term, size: Term) -> Term {
-    let start = terms.unsigned(offset);
-    let end = terms.add(start, bytes);
-    terms.at_most(end, size)
-}
-
 impl super::Runner<'_> {
     pub(super) fn ask<T>(&mut self, question: impl FnOnce(&mut dyn Advisor, Moment) -> T) -> T {
         let (mut routines, known) = (self.callers.clone(), self.known());

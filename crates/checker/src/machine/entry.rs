@@ -218,6 +218,14 @@ impl<'a> Runner<'a> {
         }
     }
 
+    /// The low bits of the registers that hold a result.
+    pub(super) fn returned(&mut self, width: u32) -> Step<Term> {
+        self.places(&[width])?;
+        let words = self.abi.results.map(|number| self.read(Register::General(number)));
+        let whole = self.terms.join(&words);
+        Ok(self.terms.slice(whole, 0, width))
+    }
+
     /// Gives how many bits of the registers are the result's.
     fn demand_result(&mut self, function: &Function) -> Step<u32> {
         let Some((value, result)) = self.run.result.zip(function.result) else { return Ok(0) };
@@ -225,10 +233,7 @@ impl<'a> Runner<'a> {
         let expected =
             if self.abi.extends_results { promoted(self.terms, ty, value) } else { value };
         let width = self.terms.width(expected);
-        self.places(&[width])?;
-        let words = self.abi.results.map(|number| self.read(Register::General(number)));
-        let whole = self.terms.join(&words);
-        let actual = self.terms.slice(whole, 0, width);
+        let actual = self.returned(width)?;
         let goal = self.terms.equal(actual, expected);
         self.demand(Duty::Result, goal);
         self.demand_labels(&ty.public_ranges(), &Contents::of(self.terms, value));

@@ -1,6 +1,7 @@
 //! Calls of symbols that the object does not define. They match the source's calls of `extern`
 //! functions one for one and in order, and then give the source's symbols as their outputs.
 
+use super::regions::fits_window;
 use super::{Location, Region, Runner, Step, feature_oracle};
 use crate::source::{Given, Lent, OpaqueCall};
 use crate::{Address, Contents, Duty, Obligation, Origin, Path};
@@ -177,9 +178,7 @@ impl Runner<'_> {
             alignment = (self.run.start.slots[slot].ty.align(), 0);
         }
         if let Some(window) = &lent.window {
-            let index = self.terms.add_constant(lent.offset, -window.start);
-            let room = self.terms.int(window.end - window.start);
-            let goal = super::advice::fits(self.terms, index, lent.size, room);
+            let goal = fits_window(self.terms, lent.offset, lent.size, window);
             self.demand(Duty::InBounds, goal);
         }
         let is_aligned = self.is_aligned(alignment, offset, lent.align);

@@ -3,7 +3,6 @@
 
 use super::{Decoded, MachineState, Runner, Step};
 use crate::object::Site;
-
 use crate::{Duty, Path, merge};
 use cycloid_ir::Architecture;
 use cycloid_isa::{Control, Field, Flow, Instruction, Machine, Register};
@@ -273,20 +272,26 @@ impl Runner<'_> {
         if let Some(interface) = self.known_routine(callee) {
             return self.call_routine(&interface);
         }
-        let (caller, return_address) = (self.activation(), self.fresh_public(64));
-        let before = self.read(self.stack_register());
-        let pushed = self.terms.add_constant(before, -(self.abi.return_address_bytes() as i64));
-        self.write(self.stack_register(), pushed);
-        match self.abi.link {
-            Some(link) => self.write(Register::General(link), return_address),
-            None => self.store(pushed, return_address, 1),
-        }
+        let (caller, before) = (self.activation(), self.read(self.stack_register()));
+        let (pushed, return_address) = self.leave_return_address();
         self.callers.push(caller);
         self.run_routine(callee)?;
         self.callers.pop();
         self.demand_return(pushed, return_address);
         self.write(self.stack_register(), before);
         Ok(())
+    }
+
+    /// What a call instruction does before it jumps. Gives the new stack pointer, and the address.
+    pub(super) fn leave_return_address(&mut self) -> (Term, Term) {
+        let (before, return_address) = (self.read(self.stack_register()), self.fresh_public(64));
+        let pushed = self.terms.add_constant(before, -(self.abi.return_address_bytes() as i64));
+        self.write(self.stack_register(), pushed);
+        match self.abi.link {
+            Some(link) => self.write(Register::General(link), return_address),
+            None => self.store(pushed, return_address, 1),
+        }
+        (pushed, return_address)
     }
 
     /// That the current state, at a `ret`, goes back to the caller.

@@ -19,6 +19,7 @@ mod wipe;
 pub use advice::*;
 pub(crate) use entry::check_dispatcher;
 pub use entry::{Compared, compare_export};
+pub use regions::inside;
 pub use routines::compare_routine;
 pub use state::{Location, MachineState, Region};
 pub use system::feature_oracle;

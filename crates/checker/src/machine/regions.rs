@@ -1,11 +1,10 @@
 //! Which memory an address falls in, and whether the code may touch it.
 
-use super::advice::{fits, inside};
 use super::{Region, Runner};
 use crate::object::{Site, WORD_BYTES};
 use crate::{Address, Contents, Duty};
 use cycloid_isa::{Abi, Machine, STACK_ALIGNMENT};
-use cycloid_kernel::Term;
+use cycloid_kernel::{Term, Terms};
 use rustc_hash::FxHashMap;
 use std::collections::BTreeMap;
 use std::ops::Range;
@@ -261,4 +260,29 @@ impl Runner<'_> {
         let low = self.terms.slice(address, 0, align.ilog2());
         if u64::from(align) <= modulus { self.terms.is_zero(low) } else { Term::FALSE }
     }
+}
+
+/// That an access of `bytes` bytes at `offset` lies inside a window.
+pub fn inside(terms: &mut Terms, offset: Term, bytes: u32, window: &Range<i64>) -> Term {
+    let bytes = terms.int(bytes);
+    fits_window(terms, offset, bytes, window)
+}
+
+/// The same, where `bytes` is an integer.
+pub(super) fn fits_window(
+    terms: &mut Terms,
+    offset: Term,
+    bytes: Term,
+    window: &Range<i64>,
+) -> Term {
+    let (index, size) =
+        (terms.add_constant(offset, -window.start), terms.int(window.end - window.start));
+    fits(terms, index, bytes, size)
+}
+
+/// `bytes` and `size` are integers.
+fn fits(terms: &mut Terms, offset: Term, bytes: Term, size: Term) -> Term {
+    let start = terms.unsigned(offset);
+    let end = terms.add(start, bytes);
+    terms.at_most(end, size)
 }

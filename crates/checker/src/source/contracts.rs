@@ -1,7 +1,7 @@
 //! Contracts, and the definitions by which pure functions are known.
 
 use super::calls::{Passed, parameters};
-use super::loops::falls;
+use super::induction::falls;
 use super::places::{Binding, sort_of};
 use super::{Changes, Executor, Purpose, Step};
 use crate::{Contents, Duty};

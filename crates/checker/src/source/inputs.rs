@@ -103,49 +103,50 @@ impl<'a> Executor<'a> {
     /// The memory that these parameters share.
     fn input(&mut self, id: VariableId, sharers: &[&Variable]) -> Binding {
         let sizes: Option<Vec<u64>> = sharers.iter().map(|sharer| sharer.ty.size()).collect();
-        let mut contents = Contents::default();
-        let is_scratch = sharers.iter().any(|sharer| sharer.role == Role::Scratch);
-        if let Some(size) = sizes.and_then(|sizes| sizes.into_iter().max()) {
-            let labelled = sharers
-                .iter()
-                .flat_map(|x| x.ty.public_ranges().into_iter().map(move |range| (*x, range)));
-            let labelled: Vec<_> = labelled.collect();
-            let seams =
-                labelled.iter().flat_map(|(_, range)| [range.start, range.end]).chain([0, size]);
-            let seams: Vec<u64> = seams.collect::<BTreeSet<_>>().into_iter().collect();
-            for pair in seams.windows(2) {
-                let symbol = self.fresh(Sort::Bits(8 * (pair[1] - pair[0]) as u32));
-                let labels: Vec<_> = labelled
-                    .iter()
-                    .filter(|(_, range)| range.contains(&pair[0]))
-                    .map(|(x, _)| *x)
-                    .collect();
-                let is_in_array = |x: &&Variable| {
-                    x.ty.outermost_arrays().iter().any(|array| array.contains(&pair[0]))
-                };
-                if labels.iter().any(|x| is_read(x)) {
-                    self.run.public_symbols.push(symbol);
-                } else if !is_scratch
-                    && labels.len() == sharers.len()
-                    && labels.iter().all(is_in_array)
-                {
-                    self.run.stale_symbols.push(symbol);
-                }
-                contents.write(self.terms, pair[0] as i64, symbol);
-            }
-        } else {
-            let symbol = self.fresh(Sort::Bytes);
-            if !is_scratch && sharers.iter().all(|x| x.ty.is_public()) {
-                let is_public = sharers.iter().all(|x| is_read(x));
-                if is_public { &mut self.run.public_symbols } else { &mut self.run.stale_symbols }
-                    .push(symbol);
-            }
-            contents = Contents::Whole(symbol);
-        }
+        let contents = match sizes.and_then(|sizes| sizes.into_iter().max()) {
+            Some(size) => self.fixed_input(size, sharers),
+            None => self.run_time_input(sharers),
+        };
         let binding = self.push_slot(id, &sharers[0].ty, contents);
         let slot = self.state.slots.last_mut().expect("just pushed");
         slot.writable = sharers.iter().any(|sharer| sharer.role.is_mutable());
         binding
+    }
+
+    /// A symbol for each run of bytes that the same parameters label public.
+    fn fixed_input(&mut self, size: u64, sharers: &[&Variable]) -> Contents {
+        let labelled = Vec::from_iter(
+            sharers.iter().flat_map(|x| x.ty.public_ranges().into_iter().map(|range| (*x, range))),
+        );
+        let seams = labelled.iter().flat_map(|(_, range)| [range.start, range.end]);
+        let mut contents = Contents::default();
+        for pair in Vec::from_iter(BTreeSet::from_iter(seams.chain([0, size]))).windows(2) {
+            let (start, symbol) = (pair[0], self.fresh(Sort::Bits(8 * (pair[1] - pair[0]) as u32)));
+            let covering = labelled.iter().filter(|(_, range)| range.contains(&start));
+            let labellers = Vec::from_iter(covering.map(|(sharer, _)| *sharer));
+            let is_in_output_array = |x: &&Variable| {
+                x.role == Role::Output
+                    && x.ty.outermost_arrays().iter().any(|array| array.contains(&start))
+            };
+            if labellers.iter().any(|x| is_read(x)) {
+                self.run.public_symbols.push(symbol);
+            } else if labellers.len() == sharers.len() && labellers.iter().all(is_in_output_array) {
+                self.run.stale_symbols.push(symbol);
+            }
+            contents.write(self.terms, start as i64, symbol);
+        }
+        contents
+    }
+
+    fn run_time_input(&mut self, sharers: &[&Variable]) -> Contents {
+        let symbol = self.fresh(Sort::Bytes);
+        if sharers.iter().all(|x| x.ty.is_public() && x.role != Role::Scratch) {
+            match sharers.iter().all(|x| is_read(x)) {
+                true => self.run.public_symbols.push(symbol),
+                false => self.run.stale_symbols.push(symbol),
+            }
+        }
+        Contents::Whole(symbol)
     }
 
     /// A type's size in bytes, as an integer over the current function's parameters.

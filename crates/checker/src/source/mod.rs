@@ -11,6 +11,7 @@ mod control;
 mod expr;
 mod externs;
 mod groups;
+mod induction;
 mod inputs;
 mod loops;
 mod places;
@@ -19,8 +20,8 @@ mod twins;
 
 pub(crate) use audited::{Ending, around_code};
 pub(crate) use externs::{Dependence, Given, Lent, OpaqueCall, promoted};
+pub use induction::{Carried, Changed, Changes, Inferred, SourceLoop};
 pub use inputs::{Overlap, Parameter, overlaps};
-pub use loops::{Carried, Changed, Changes, Inferred, SourceLoop};
 
 use crate::{Claims, Contents, Duty, Merge, Obligation, Origin, Path, Refusal};
 use cycloid_ir::*;

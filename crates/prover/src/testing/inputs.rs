@@ -2,7 +2,6 @@
 
 use super::Tester;
 use cycloid_checker::Contents;
-use cycloid_checker::callees;
 use cycloid_checker::source::Run;
 use cycloid_ir::interp::{Input, Interpreter};
 use cycloid_ir::*;

@@ -207,14 +207,8 @@ impl Auditor<'_> {
             runner.state.path = Path::dead();
             return Ok(());
         }
-        let (register, return_address) = (runner.stack_register(), runner.fresh_public(64));
-        let before = runner.read(register);
-        let pushed = runner.terms.add_constant(before, -(runner.abi.return_address_bytes() as i64));
-        runner.write(register, pushed);
-        match runner.abi.link {
-            Some(link) => runner.write(Register::General(link), return_address),
-            None => runner.store(pushed, return_address, 1),
-        }
+        let register = runner.stack_register();
+        let (before, (_, return_address)) = (runner.read(register), runner.leave_return_address());
         self.note_sites();
         self.calls.push(site);
         self.run_routine(callee, return_address)?;

@@ -2,7 +2,7 @@
 
 use super::Auditor;
 use crate::machine::Region;
-use crate::machine::advice::fits;
+use crate::machine::regions::fits_window;
 use crate::object::Site;
 use crate::{Address, Contents, Duty, Merge};
 use cycloid_isa::Machine;
@@ -186,10 +186,7 @@ impl Auditor<'_> {
         if window.is_empty() || window.start < whole.start || window.end > whole.end {
             return None;
         }
-        let terms = &mut *self.runner.terms;
-        let (index, room) =
-            (terms.add_constant(offset, -window.start), terms.int(window.end - window.start));
-        let goal = fits(terms, index, size, room);
+        let goal = fits_window(self.runner.terms, offset, size, &window);
         self.runner.demand(Duty::InBounds, goal);
         if region == Region::Stack {
             self.runner.note_depth(region, window.start);

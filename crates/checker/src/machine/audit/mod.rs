@@ -18,7 +18,7 @@ use crate::object::{Foreign, Site};
 use crate::source::{Ending, Run, promoted};
 use crate::{Contents, Duty};
 use cycloid_ir::{Features, Function, Role, Type};
-use cycloid_isa::{Machine, Register};
+use cycloid_isa::Machine;
 use cycloid_kernel::{Op, Term, Terms, power_of_two};
 use rustc_hash::FxHashMap;
 use std::collections::{BTreeMap, BTreeSet};
@@ -160,11 +160,8 @@ impl Auditor<'_> {
         let (start, limit) = (terms.unsigned(base), terms.int(power_of_two(64)));
         let (end, is_null, is_empty) =
             (terms.add(start, size), terms.is_zero(base), terms.is_zero(size));
-        self.runner
-            .run
-            .claims
-            .facts
-            .extend([terms.less(end, limit), terms.implies(is_null, is_empty)]);
+        let facts = [terms.less(end, limit), terms.implies(is_null, is_empty)];
+        self.runner.run.claims.facts.extend(facts);
         [start, end]
     }
 
@@ -190,13 +187,10 @@ impl Auditor<'_> {
 
     fn result(&mut self, ty: &Type) -> Step<Term> {
         let (runner, width) = (&mut self.runner, 8 * ty.size().expect("a scalar") as u32);
-        runner.places(&[width])?;
-        let words = runner.abi.results.map(|number| runner.read(Register::General(number)));
-        let whole = runner.terms.join(&words);
-        let value = runner.terms.slice(whole, 0, width);
-        let extended = promoted(runner.terms, ty, value);
         let passed = if runner.abi.extends_results { width.max(32) } else { width };
-        let [actual, expected] = [whole, extended].map(|x| runner.terms.slice(x, 0, passed));
+        let (value, actual) = (runner.returned(width)?, runner.returned(passed)?);
+        let extended = promoted(runner.terms, ty, value);
+        let expected = runner.terms.slice(extended, 0, passed);
         let goal = runner.terms.equal(actual, expected);
         runner.demand(Duty::ProperResult, goal);
         self.demand_labels(ty, &Contents::of(self.runner.terms, value));

@@ -128,11 +128,11 @@ fn describe_code(rows: &[&Row]) -> Vec<String> {
 }
 
 fn externs_called<'a>(program: &'a Program, function: &Function) -> BTreeSet<&'a str> {
-    let (mut reached, mut symbols) = (crate::callees(function), BTreeSet::new());
+    let (mut reached, mut symbols) = (callees(function), BTreeSet::new());
     while let Some(callee) = reached.pop_last().map(|id| program.function(id)) {
         match &callee.linkage {
             Some(linkage) => drop(symbols.insert(linkage.symbol.as_str())),
-            None if callee.calls_out => reached.extend(crate::callees(callee)),
+            None if callee.calls_out => reached.extend(callees(callee)),
             None => {}
         }
     }
