@@ -2,7 +2,7 @@
 
 use crate::generate::Generator;
 use crate::plain::evaluate;
-use cycloid_kernel::{BOOL, MAX_BITS, Op, Rule, Sort, Step, Term, Terms, Theory, rewritten};
+use cycloid_kernel::{BOOL, INDEX, MAX_BITS, Op, Rule, Sort, Step, Term, Terms, Theory, rewritten};
 
 #[test]
 fn constructors_keep_their_meaning() {
@@ -185,4 +185,26 @@ fn a_gate_is_built_from_its_parts_whichever_of_them_could_combine() {
         operands.reverse();
         assert_eq!(terms.build(&Op::Xor, Sort::Bits(8), &operands), Some(gate));
     }
+}
+
+#[test]
+fn a_quantifier_that_loses_its_variable_keeps_its_own_witness() {
+    let terms = &mut Terms::new();
+    let [x, y, flag] = [(0, INDEX), (1, INDEX), (2, BOOL)].map(|(id, sort)| terms.symbol(id, sort));
+    let (x_is_zero, y_is_zero) = (terms.is_zero(x), terms.is_zero(y));
+    let inner = terms.forall(y, y_is_zero).unwrap();
+    let vanishing = terms.and(flag, x_is_zero);
+    let body = terms.or(inner, vanishing);
+    let outer = terms.forall(x, body).unwrap();
+    let witness = terms.witness(outer).unwrap();
+    assert_ne!(Some(terms.substitute(witness, &[(flag, Term::FALSE)])), terms.witness(inner));
+}
+
+#[test]
+fn a_small_table_cannot_ask_for_a_vast_number() {
+    let terms = &mut Terms::new();
+    let two = terms.int(2);
+    let squares =
+        std::iter::successors(Some(two), |x| terms.build(&Op::Product, Sort::Int, &[*x, *x]));
+    assert!(squares.take(40).count() < 25);
 }

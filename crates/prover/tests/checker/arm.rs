@@ -1,6 +1,6 @@
 //! AArch64 objects, under AAPCS64 and Apple's convention.
 
-use crate::handmade::{Handmade, has_clang};
+use crate::handmade::{Handmade, expect_malformed, has_clang, whole_object};
 use cycloid_checker::Duty::{self, *};
 use cycloid_ir::Target::{self, ArmLinux, ArmMacOs};
 
@@ -62,6 +62,8 @@ fn the_stack_pointer_is_aligned_when_it_is_a_base() {
 fn secrets_steer_nothing() {
     negating_after("tbz x0, #0, 1f; 1: nop", Some(PublicBranch));
     negating_after("mov x1, #3; udiv x1, x0, x1", Some(PublicOperand));
+    negating_after("dup v0.2d, x0; add v0.8h, v0.8h, v0.8h", None);
+    negating_after("dup v0.2d, x0; uqadd v0.8h, v0.8h, v0.8h", Some(PublicOperand));
     let table = "adrp x1, table; add x1, x1, :lo12:table";
     let code = format!(
         "and x0, x0, #1; {table}; ldrb w0, [x1, x0]; ret; .section .rodata; table: .byte 9, 5"
@@ -150,4 +152,18 @@ fn a_call_out_spoils_the_link_register_and_the_upper_halves() {
     };
     check(ArmLinux, source, &keeping_in(0), None);
     check(ArmLinux, source, &keeping_in(1), Some(Result));
+}
+
+#[test]
+fn an_entry_that_is_not_aligned() {
+    if !has_clang() {
+        return;
+    }
+    let right = Handmade::on(ArmLinux, "export fn f() {}", "ret");
+    let text = ".text; .p2align 2; .hword 0; .globl f; .type f, @function; f: .word 0xd65f03c0";
+    let (certificate, object) = (right.certificate(), whole_object(ArmLinux, text));
+    expect_malformed(
+        Handmade { object, ..right }.verdict(&certificate),
+        "middle of an instruction",
+    );
 }

@@ -9,26 +9,26 @@ use cycloid_ir::{CheckKind, Features, Target};
 use cycloid_isa::Register;
 use cycloid_prover::audit::prove;
 
-const WORD: &str = "#[constant_time] extern fn f(x: u64) -> u64;";
+pub const WORD: &str = "#[constant_time] extern fn f(x: u64) -> u64;";
 const WORDS: &str = "#[constant_time] extern fn f(x: &[u64]) -> u64;";
-const COPY: &str = "#[constant_time] extern fn f(z: &mut [u8; n], x: &[u8; n], n: usize);";
+pub const COPY: &str = "#[constant_time] extern fn f(z: &mut [u8; n], x: &[u8; n], n: usize);";
 const SUM: &str = "xor eax, eax; xor ecx, ecx; jmp 2f;
     1: add rax, [rdi + 8 * rcx]; inc rcx; 2: cmp rcx, rsi; jb 1b; ret";
 
 #[derive(Default)]
-struct Audit {
-    target: Target,
-    policy: Policy,
+pub struct Audit {
+    pub target: Target,
+    pub policy: Policy,
     /// Other objects to link with.
-    others: Vec<&'static str>,
+    pub others: Vec<&'static str>,
 }
 
 impl Audit {
-    fn on(target: Target) -> Self {
+    pub fn on(target: Target) -> Self {
         Audit { target, ..Audit::default() }
     }
 
-    fn tampered(
+    pub fn tampered(
         &self,
         source: &str,
         code: &str,
@@ -47,24 +47,24 @@ impl Audit {
     }
 
     #[track_caller]
-    fn accepts(&self, source: &str, code: &str) -> Row {
+    pub fn accepts(&self, source: &str, code: &str) -> Row {
         self.tampered(source, code, |_| {}).unwrap_or_else(|why| panic!("{code}: {why}"))
     }
 
     #[track_caller]
-    fn refuses(&self, source: &str, code: &str, duty: Duty) {
+    pub fn refuses(&self, source: &str, code: &str, duty: Duty) {
         let refusal = self.tampered(source, code, |_| {}).expect_err(code);
         assert_eq!(refusal.duty, Some(duty), "{code}: {refusal}");
     }
 
     #[track_caller]
-    fn rejects(&self, source: &str, code: &str, saying: &str) {
+    pub fn rejects(&self, source: &str, code: &str, saying: &str) {
         let refusal = self.tampered(source, code, |_| {}).expect_err(code);
         assert!(refusal.to_string().contains(saying), "{code}: {refusal}");
     }
 }
 
-fn x86() -> Audit {
+pub fn x86() -> Audit {
     Audit::default()
 }
 
@@ -212,6 +212,8 @@ fn termination() {
         "1: sub rdi, 2; jnz 1b; ret",
     );
     x86().rejects(WORD, "call f; ret", "recursion");
+    let nested = (0..40).fold(String::new(), |inner, x| format!("l{x}: nop; {inner} jc l{x};"));
+    x86().rejects(WORD, &(nested + "ret"), "loops nest too deeply");
 }
 
 #[test]
@@ -255,99 +257,6 @@ fn code_that_is_not_known_must_be_out_of_reach() {
         x86().accepts("extern fn f(n: usize) requires n < 9;", &code);
         x86().refuses("extern fn f(n: usize) requires n <= 9;", &code, Duty::Known);
     }
-}
-
-#[test]
-fn only_what_the_linker_surely_takes_is_followed() {
-    const G: &str = ".text; .globl g; g: ret";
-    let with = |others: &[&'static str]| Audit { others: others.into(), ..x86() };
-    let through_table =
-        "mov rax, [rip + g@GOTPCREL]; call rax; call [rip + g@GOTPCREL]; jmp [rip + g@GOTPCREL]";
-    for code in ["call g; jmp g", through_table] {
-        with(&[G]).accepts(WORD, code);
-        with(&[".text; .globl g; g: inc rbx; ret"]).refuses(WORD, code, Duty::SavedRegister);
-        with(&[G, G]).refuses(WORD, code, Duty::Known);
-        with(&[".text; .weak g; g: ret"]).refuses(WORD, code, Duty::Known);
-        with(&[".text; .globl g; .type g, @gnu_indirect_function; g: ret"]).refuses(
-            WORD,
-            code,
-            Duty::Known,
-        );
-        with(&[".section .text.g, \"axG\", @progbits, g, comdat; .globl g; g: ret"]).refuses(
-            WORD,
-            code,
-            Duty::Known,
-        );
-    }
-    with(&[G]).refuses(WORD, ".weak g; jmp g", Duty::Known);
-    with(&[".text; .weak memcpy; memcpy: ud2"]).refuses(COPY, "jmp memcpy", Duty::Known);
-    with(&[".section .note.GNU-split-stack, \"\", @progbits"]).rejects(WORD, "ret", "split-stack");
-    let load =
-        |kind| format!(".byte 0x4c, 0x8b, 5; .reloc ., R_X86_64_{kind}, g - 4; .long 0; jmp g");
-    with(&[G]).accepts(WORD, &load("REX_GOTPCRELX"));
-    with(&[G]).refuses(WORD, &load("GOTPCRELX"), Duty::Known);
-    let jump = ".byte 0x90, 0xff, 0x25; .reloc ., R_X86_64_REX_GOTPCRELX, g - 4; .long 0";
-    with(&[G]).refuses(WORD, jump, Duty::Known);
-    with(&[".text; .globl f; f: ret"]).rejects(WORD, "ret", "defined twice");
-    with(&[".section .gnu.lto_f"]).rejects(WORD, "ret", "link-time");
-}
-
-/// Where the header of the first section of some type starts, and where its contents do.
-fn section_of_type(object: &[u8], kind: u8) -> [usize; 2] {
-    let word = |at: usize| usize::from_le_bytes(object[at..at + 8].try_into().unwrap());
-    let header = (word(0x28)..).step_by(64).find(|at| object[at + 4] == kind).unwrap();
-    [header, word(header + 24)]
-}
-
-#[test]
-fn tables_that_linkers_read_otherwise_are_refused() {
-    const RELA: u8 = 4;
-    const GROUP: u8 = 17;
-    let refused = |text: &str, kind, patch: &dyn Fn(&mut [u8], [usize; 2]), saying: &str| {
-        let mut object = whole_object(Target::X86Linux, text);
-        assert!(Foreign::read(&[&object], Target::X86Linux).is_ok());
-        let section = section_of_type(&object, kind);
-        patch(&mut object, section);
-        let refusal = Foreign::read(&[&object], Target::X86Linux).err().expect(text);
-        assert!(refusal.to_string().contains(saying), "{refusal}");
-    };
-    let (plain, grouped) =
-        (".text; .quad g", ".section .text.g, \"axG\", @progbits, g, comdat; g: .quad h");
-    for text in [plain, grouped] {
-        for offset in [1i64, -8] {
-            let moved = |x: &mut [u8], [_, at]: [usize; 2]| {
-                x[at..at + 8].copy_from_slice(&offset.to_le_bytes())
-            };
-            refused(text, RELA, &moved, "outside its section");
-        }
-    }
-    refused(plain, RELA, &|x, [_, at]| x[at + 8] = 22, "outside its section");
-    refused(plain, RELA, &|x, [at, _]| x[at + 11] |= 0x80, "may ignore");
-    refused(grouped, GROUP, &|x, [_, at]| x[at + 4] = 1, "not marked");
-
-    let mut renamed = whole_object(Target::X86Linux, ".text; .globl gA, gB; gA: gB: ret");
-    for (name, byte) in [(b"gA\0", 1), (b"gB\0", 2)] {
-        let at = memchr::memmem::find(&renamed, name).unwrap();
-        renamed[at + 1] = byte;
-    }
-    assert_eq!(Foreign::read(&[&renamed], Target::X86Linux).unwrap().object.globals.len(), 2);
-}
-
-#[test]
-fn only_settled_bytes_of_a_table_are_known() {
-    let source = "extern fn f() -> u64 ensures result == 0;";
-    let code = |section, offset, words| {
-        format!("mov rax, [rip + t + {offset}]; ret; .section {section}; t: .quad {words}")
-    };
-    x86().accepts(source, &code(".rodata", 8, "f, 0"));
-    x86().accepts(source, &code(".text", 8, "1, 0"));
-    x86().refuses(source, &code(".rodata", 0, "f, 0"), Duty::Ensures);
-    x86().refuses(source, &code(".data", 0, "0"), Duty::Ensures);
-    x86().refuses(source, &code(".rodata", 9, "0, 0"), Duty::InBounds);
-    let merged = ".rodata.cst8, \"aM\", @progbits, 8";
-    x86().accepts(source, &code(merged, 0, "0, 0"));
-    x86().refuses(source, &code(merged, 4, "0, 0"), Duty::InBounds);
-    x86().refuses(WORD, "mov [rip + t], rdi; ret; .data; t: .quad 0", Duty::InBounds);
 }
 
 #[test]
@@ -487,4 +396,5 @@ fn other_targets() {
     mac.refuses("extern fn f(x: u32) -> u8;", "ret", Duty::ProperResult);
     Audit::on(Target::X86Windows).refuses(WORD, "movq xmm6, rcx; ret", Duty::SavedRegister);
     Audit::on(Target::X86Windows).accepts(WORD, "mov [rsp + 8], rcx; ret");
+    Audit::on(Target::X86Windows).rejects("extern fn f(x: u128);", "ret", "no integer of 128");
 }

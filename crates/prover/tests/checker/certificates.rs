@@ -1,9 +1,13 @@
 //! Certificates that are damaged, swapped, or make false claims.
 
 use crate::handmade::*;
+use cycloid_checker::fields::{Implementation, Reach, Storage};
+use cycloid_checker::machine::Location;
 use cycloid_checker::{Certificate, Duty, Refusal, SourceCertificate, check_source};
 use cycloid_ir::interp::Input;
-use cycloid_kernel::{BOOL, INDEX, Op, Sort, StoredTerm, Term, TermEntry, Terms};
+use cycloid_ir::{Node, Stmt, StmtKind, walk_function};
+use cycloid_isa::Register;
+use cycloid_kernel::{Op, Ring, Sort, StoredTerm, TermEntry};
 use cycloid_prover::prove_source;
 
 const COUNT: &str =
@@ -99,23 +103,49 @@ fn damaged_bytes() {
 }
 
 #[test]
-fn a_quantifier_that_loses_its_variable_keeps_its_own_witness() {
-    let terms = &mut Terms::new();
-    let [x, y, flag] = [(0, INDEX), (1, INDEX), (2, BOOL)].map(|(id, sort)| terms.symbol(id, sort));
-    let (x_is_zero, y_is_zero) = (terms.is_zero(x), terms.is_zero(y));
-    let inner = terms.forall(y, y_is_zero).unwrap();
-    let vanishing = terms.and(flag, x_is_zero);
-    let body = terms.or(inner, vanishing);
-    let outer = terms.forall(x, body).unwrap();
-    let witness = terms.witness(outer).unwrap();
-    assert_ne!(Some(terms.substitute(witness, &[(flag, Term::FALSE)])), terms.witness(inner));
+fn another_version_of_the_format() {
+    let mut bytes = Certificate::default().to_bytes();
+    bytes["cycloid proof\n".len()] += 1;
+    expect_malformed(Certificate::from_bytes(&bytes).map(drop), "format version");
 }
 
 #[test]
-fn a_small_table_cannot_ask_for_a_vast_number() {
-    let terms = &mut Terms::new();
-    let two = terms.int(2);
-    let squares =
-        std::iter::successors(Some(two), |x| terms.build(&Op::Product, Sort::Int, &[*x, *x]));
-    assert!(squares.take(40).count() < 25);
+fn restating_a_register_as_what_it_cannot_be() {
+    let made = Handmade::new("export fn f() {}", "ret");
+    let restating = |op, width| {
+        let mut certificate = made.certificate();
+        let run = &mut certificate.exports[0].variants[0].code.runs[0];
+        let al = Location::Register { register: Register::General(0), bits: 0..8 };
+        run.machine.restated.insert(1, vec![(al, StoredTerm(run.terms.0.len() as u32))]);
+        run.terms.0.push(TermEntry::Built { op, sort: Sort::Bits(width), operands: vec![] });
+        made.verdict(&certificate)
+    };
+    expect_malformed(restating(Op::Symbol(99), 8), "does not exist yet");
+    expect_malformed(restating(Op::Literal(0.into()), 16), "of another size");
+}
+
+#[test]
+fn a_plan_that_runs_both_arms_around_a_jump() {
+    let source = "export fn f(n: usize) { for i in 0..n { if i == 3 { break; } } }";
+    let made = Handmade::new(source, "ret");
+    let mut certificate = made.certificate();
+    let root = &mut certificate.exports[0].variants[0].code.plan.scopes[0];
+    walk_function(made.program.function(made.program.exports[0].1), &mut |node| match node {
+        Node::Stmt(Stmt { id, kind: StmtKind::If { .. }, .. }) => _ = root.flat.insert(*id),
+        Node::Stmt(Stmt { id, kind: StmtKind::Loop(_), .. }) => {
+            root.children.insert((*id, 0), Default::default());
+        }
+        _ => {}
+    });
+    expect_malformed(made.verdict(&certificate), "both arms");
+}
+
+#[test]
+fn a_source_cannot_pose_as_the_certificates_field_arithmetic() {
+    let mut program = program("export fn f() {}");
+    program.files[0].path = "<fields>/contracts.cyc".into();
+    let ring = Ring { binary: false, modulus: 101u8.into() };
+    let storage = Storage { factor: 1u8.into(), bound: ring.size(), spread: None };
+    let given = Implementation { storage: [(ring, storage)].into(), ..Implementation::default() };
+    expect_malformed(given.link(&program, Reach::Exports).map(drop), "no source may lie");
 }

@@ -1,6 +1,6 @@
 //! Dispatchers between a baseline variant, `slow`, and one for SSSE3, `fast`.
 
-use crate::handmade::Handmade;
+use crate::handmade::{Handmade, expect_malformed};
 use cycloid_checker::Duty::*;
 
 const CODE: &str = "mov eax, [rip + cpus]; test al, 4; jne fast; \
@@ -15,6 +15,20 @@ fn changing(old: &str, new: &str) -> Handmade {
 #[test]
 fn the_right_dispatcher_is_accepted() {
     Handmade::dispatcher(CODE).is_accepted();
+}
+
+#[test]
+fn falling_into_a_variant() {
+    // `slow` comes first.
+    Handmade::dispatcher("mov eax, [rip + cpus]; test al, 4; jne fast").is_accepted();
+    Handmade::dispatcher("mov eax, [rip + cpus]; test al, 4; jne fast; inc rdi")
+        .fails(DispatchArguments);
+}
+
+#[test]
+fn calling_a_variant() {
+    let certificate = Handmade::dispatcher(CODE).certificate();
+    expect_malformed(changing("jmp fast", "call fast; ret").verdict(&certificate), "not call it");
 }
 
 #[test]

@@ -3,8 +3,6 @@
 use crate::handmade::*;
 
 const SOURCE: &str = "export fn f() {}";
-/// Of a section, in ELF.
-const HEADER_BYTES: usize = 64;
 
 #[track_caller]
 fn refuses(object: Vec<u8>, saying: &str) {
@@ -54,33 +52,31 @@ fn relocations_that_change_code_or_data() {
     refuses(assemble(&function("f", in_immediate)), "changes more of an instruction");
 }
 
-/// Changes the header of the first section of this type.
-fn with_header_changed(mut object: Vec<u8>, kind: u8, change: fn(&mut [u8], usize)) -> Vec<u8> {
-    let start = u64::from_le_bytes(*object[40..].first_chunk().unwrap()) as usize;
-    let headers = &mut object[start..];
-    let own = headers.chunks(HEADER_BYTES).position(|header| header[4] == kind).unwrap();
-    change(headers, own * HEADER_BYTES);
-    object
-}
-
 #[test]
 fn relocations_in_the_section_that_a_linker_skips() {
-    let rela = 4;
     let code = "mov al, [rip + 1f]; ret; .section .rodata; 1: .byte 0";
-    let object = with_header_changed(assemble(&function("f", code)), rela, |headers, own| {
-        headers.copy_within(own..own + HEADER_BYTES, 0);
-        // What stays behind is a copy of the last section, which holds only names.
-        headers.copy_within(headers.len() - HEADER_BYTES.., own);
-    });
+    let mut object = assemble(&function("f", code));
+    let [(first, _), (own, _)] = [0, RELA].map(|kind| section_of_type(&object, kind));
+    object.copy_within(own..own + HEADER_BYTES, first);
+    // What stays behind is a copy of the last section, which holds only names.
+    let last = object.len() - HEADER_BYTES;
+    object.copy_within(last.., own);
     refuses(object, "first section");
 }
 
 #[test]
 fn a_global_symbol_among_the_local_ones() {
-    let symtab = 2;
-    let count_one_more_as_local = |headers: &mut [u8], own: usize| headers[own + 44] += 1;
-    let object = with_header_changed(beside_the_function(""), symtab, count_one_more_as_local);
+    let mut object = beside_the_function("");
+    let count_of_locals = section_of_type(&object, SYMTAB).0 + 44;
+    object[count_of_locals] += 1;
     refuses(object, "another binding");
+}
+
+#[test]
+fn a_symbol_that_is_both_defined_and_not() {
+    let mut object = beside_the_function(&function("here", "jmp away"));
+    rename(&mut object, "away", b"here");
+    refuses(object, "defined and undefined");
 }
 
 #[test]

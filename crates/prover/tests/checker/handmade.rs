@@ -12,6 +12,12 @@ use std::process::Command;
 pub const BEST_EFFORT: Settings =
     Settings { host: None, ignores_counterexamples: true, leaves_gaps: true };
 
+/// Of a section, in ELF.
+pub const HEADER_BYTES: usize = 64;
+/// Types of section.
+pub const SYMTAB: u8 = 2;
+pub const RELA: u8 = 4;
+
 pub fn program(source: &str) -> Program {
     cycloid_front::from_text(source).unwrap_or_else(|refusal| panic!("{:?}", refusal.diagnostics))
 }
@@ -217,4 +223,17 @@ pub fn expect_failure(verdict: Result<(), Refusal>, duty: Duty) {
 pub fn expect_malformed(verdict: Result<(), Refusal>, saying: &str) {
     let refusal = verdict.expect_err("it was accepted");
     assert!(refusal.duty.is_none() && refusal.to_string().contains(saying), "{refusal}");
+}
+
+/// Where the header of the first ELF section of some type starts, and where its contents lie.
+pub fn section_of_type(object: &[u8], kind: u8) -> (usize, std::ops::Range<usize>) {
+    let word = |at: usize| usize::from_le_bytes(*object[at..].first_chunk().unwrap());
+    let header = (word(40)..).step_by(HEADER_BYTES).find(|at| object[at + 4] == kind).unwrap();
+    (header, word(header + 24)..word(header + 24) + word(header + 32))
+}
+
+/// Gives a symbol another name of the same length.
+pub fn rename(object: &mut [u8], old: &str, new: &[u8]) {
+    let at = memchr::memmem::find(object, format!("{old}\0").as_bytes()).unwrap();
+    object[at..at + old.len()].copy_from_slice(new);
 }

@@ -107,6 +107,12 @@ fn hiding_what_the_source_loop_changes() {
 }
 
 #[test]
+fn changing_a_variable_that_is_not_there() {
+    let verdict = tampering(|run| run.changes.values_mut().flatten().for_each(|x| x.slot = 99));
+    expect_malformed(verdict, "names a variable");
+}
+
+#[test]
 fn pairing_with_a_loop_that_is_not_there() {
     let verdict = tampering(|run| run.machine.pairings[0].as_mut().unwrap().source_loop = 1);
     expect_malformed(verdict, "cannot be running");

@@ -11,6 +11,7 @@ mod externs;
 mod formats;
 mod groups;
 mod handmade;
+mod linking;
 mod loops;
 mod routines;
 mod sources;

@@ -137,3 +137,20 @@ fn a_view_in_a_contract_is_no_longer_than_was_checked() {
     let head = "spec fn g(a: &[u8], k: usize) -> int requires a.len() >= 2";
     fails(&format!("{head} {{ int(a[..(k + 3) % 3]) }}"), Check(CheckKind::Wrap));
 }
+
+#[test]
+fn too_many_overlaps() {
+    let names = Vec::from_iter((0..9).map(|number| format!("a{number}"))).join(", ");
+    let parameters = names.replace(',', ": &u8,");
+    let source = format!("#[in_place(z, {names})] export fn f(z: &mut u8, {parameters}: &u8) {{}}");
+    expect_malformed(goals(&program(&source)).map(drop), "at most 8");
+}
+
+#[test]
+fn a_loop_under_a_quantifier() {
+    let claim = "forall i in 0..n: { let mut k = 0usize; while k < i { k += 1; } k == i }";
+    let program = program(&format!("export fn f(n: usize) {{ assert {claim}; }}"));
+    let task = &goals(&program).unwrap()[0].ways[0][0];
+    let run = task.state(&mut Terms::new(), &program, &Plan::default(), &Default::default());
+    expect_malformed(run.map(drop), "holds a run-time loop");
+}

@@ -82,6 +82,32 @@ fn a_division_of_a_secret() {
 }
 
 #[test]
+fn an_instruction_that_is_not_listed_as_constant_time_sees_no_secret() {
+    for code in ["mov eax, edi; cdq", "movq xmm0, rdi; pxor xmm1, xmm1; paddusb xmm1, xmm0"] {
+        let code = format!("{code}; ret");
+        Handmade::new("export fn f(x: public u64) {}", &code).is_accepted();
+        Handmade::new("export fn f(x: u64) {}", &code).fails(PublicOperand);
+    }
+}
+
+#[test]
+fn a_repeated_move_is_checked_as_its_steps_are() {
+    let copying = |count| Handmade::new(COPY, &format!("mov ecx, {count}; rep movsb; ret"));
+    copying(16).is_accepted();
+    copying(15).fails(Output);
+    copying(17).fails(InBounds);
+    let source = "export fn f(to: &mut [u8; n], from: &[u8; n], n: usize) { to = from; }";
+    Handmade::new(source, "mov rcx, rdx; rep movsb; ret").fails(NoFault);
+}
+
+#[test]
+fn a_repeat_of_nothing_leaks_its_addresses() {
+    let code = "xor ecx, ecx; rep stosb; ret";
+    Handmade::new("export fn f(x: public u64) {}", code).is_accepted();
+    Handmade::new("export fn f(x: u64) {}", code).fails(PublicOperand);
+}
+
+#[test]
 fn a_division_by_zero() {
     negating_after("xor eax, eax; xor edx, edx; xor ecx, ecx; div ecx").fails(NoFault);
 }
@@ -167,6 +193,17 @@ fn arguments_are_not_aligned() {
 #[test]
 fn a_spoilt_rbx() {
     negating_after("xor ebx, ebx").fails(SavedRegister);
+}
+
+#[test]
+fn each_of_several_returns_restores_what_its_own_path_saved() {
+    let code = "cmp rdi, 9; jae 1f; ret; 1: cmp rdi, 99; jae 2f; push rbx; xor ebx, ebx; pop rbx; ret; \
+        2: push rbp; push rbx; xor ebp, ebp; pop rbx; pop rbp; ret";
+    let changing = |old, new| Handmade::new("export fn f(n: usize) {}", &code.replace(old, new));
+    changing("ret", "ret").is_accepted();
+    changing("pop rbx; pop rbp", "pop rbp; pop rbx").fails(SavedRegister);
+    // Where the returns disagree on the stack pointer, no part of the stack is live.
+    changing("pop rbx; ret", "mov rbx, [rsp]; ret").fails(InBounds);
 }
 
 #[test]
