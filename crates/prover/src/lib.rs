@@ -11,6 +11,7 @@ mod explain;
 mod invariants;
 mod object;
 mod plans;
+mod reach;
 mod routines;
 mod session;
 mod source;

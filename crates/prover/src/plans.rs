@@ -3,6 +3,7 @@
 //! Cutting every loop is cheap, and usually enough for safety. A contract usually needs the loops
 //! that have constant bounds and no invariant to be unrolled.
 
+use crate::reach::walk_reached;
 use cycloid_checker::source::{Run, SourceLoop};
 use cycloid_ir::*;
 use cycloid_kernel::{Op, Terms};
@@ -12,18 +13,16 @@ use dashu_int::ops::UnsignedAbs;
 /// A loop is not unrolled if that would run its body more often than this.
 const MAX_ITERATIONS: u64 = 20_000;
 
-/// Cuts each loop that passes a test.
-pub fn cutting(program: &Program, is_cut: impl Fn(&Loop) -> bool) -> Plan {
+/// Cuts each loop that passes a test, of those that a function reaches.
+pub fn cutting(program: &Program, function: FunctionId, is_cut: impl Fn(&Loop) -> bool) -> Plan {
     let mut plan = Plan::default();
-    for function in &program.functions {
-        walk_function(function, &mut |node| {
-            if let Node::Stmt(Stmt { id, kind: StmtKind::Loop(repeat), .. }) = node
-                && is_cut(repeat)
-            {
-                plan.always_cut.insert(*id);
-            }
-        });
-    }
+    walk_reached(program, function, |node| {
+        if let Node::Stmt(Stmt { id, kind: StmtKind::Loop(repeat), .. }) = node
+            && is_cut(repeat)
+        {
+            plan.always_cut.insert(*id);
+        }
+    });
     plan
 }
 

@@ -65,7 +65,7 @@ fn witness(program: &Program, id: FunctionId) -> Result<Vec<Input>, Diagnostic> 
         return Ok(inputs);
     }
     let terms = &mut Terms::new();
-    let plan = plans::cutting(program, |_| true);
+    let plan = plans::cutting(program, id, |_| true);
     let run = task
         .state(terms, program, &plan, &Changes::new())
         .map_err(|refusal| *refusal.diagnostic)?;
@@ -110,10 +110,10 @@ type Attempt = Result<(Plan, RunCertificate), Option<Diagnostic>>;
 
 impl Prover<'_> {
     fn carry_out(&self, is_last: bool) -> Attempt {
-        let terms = &mut Terms::new();
-        let cut = self.state(terms, plans::cutting(self.program, |_| true))?;
+        let (terms, id) = (&mut Terms::new(), self.task.function);
+        let cut = self.state(terms, plans::cutting(self.program, id, |_| true))?;
         let is_body = matches!(self.task.kind, TaskKind::Body(_));
-        let unrolled = plans::cutting(self.program, |x| is_body && !x.invariants.is_empty());
+        let unrolled = plans::cutting(self.program, id, |x| is_body && !x.invariants.is_empty());
         let unrolled = plans::sparing_long_loops(unrolled, terms, &cut.run);
         let is_safety = |duty| {
             matches!(duty, Duty::Check(kind) if kind != CheckKind::Assertion)

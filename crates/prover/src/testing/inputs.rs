@@ -1,6 +1,7 @@
 //! Makes inputs: small ones first, so that a counterexample is easy to read, then edges and noise.
 
 use super::Tester;
+use crate::reach::walk_reached;
 use cycloid_checker::Contents;
 use cycloid_checker::source::Run;
 use cycloid_ir::interp::{Input, Interpreter};
@@ -24,17 +25,12 @@ pub struct Suggestion {
 }
 
 pub fn landmarks(program: &Program, function: FunctionId) -> Vec<IBig> {
-    let (mut found, mut reached) = (BTreeSet::from([IBig::ZERO]), BTreeSet::from([function]));
-    for id in (0..=function.0).rev().map(FunctionId) {
-        if reached.contains(&id) {
-            reached.extend(callees(program.function(id)));
-            walk_function(program.function(id), &mut |node| {
-                if let Node::Expr(Expr { kind: ExprKind::Literal(value), .. }) = node {
-                    found.insert(value.clone());
-                }
-            });
+    let mut found = BTreeSet::from([IBig::ZERO]);
+    walk_reached(program, function, |node| {
+        if let Node::Expr(Expr { kind: ExprKind::Literal(value), .. }) = node {
+            found.insert(value.clone());
         }
-    }
+    });
     found.into_iter().collect()
 }
 

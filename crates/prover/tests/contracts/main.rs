@@ -86,3 +86,16 @@ fn a_contract_on_part_of_a_word_says_nothing_of_the_rest() {
     let whole = "fn all(x: u32) -> u32 ensures result == x { low_byte(x) }";
     assert!(!holds(&[include_str!("stated.cyc"), whole].concat()));
 }
+
+/// Or else the time and the certificate would grow with the square of a library's size.
+#[test]
+fn a_plan_names_only_the_loops_that_its_function_reaches() {
+    let source = "
+        fn clear(a: &mut [u8; n], n: usize) { for i in 0..n { a[i] = 0; } }
+        export fn first(a: &mut [u8; n], n: usize) { clear(&mut a, n); }
+        export fn second(a: &mut [u8; n], n: usize) { for i in 0..n { a[i] = 1; } }";
+    let Ok(program) = cycloid_front::from_text(source) else { panic!("the program is ill formed") };
+    let tasks = prove_source(&program).unwrap().tasks;
+    let counts = Vec::from_iter(tasks.values().map(|(plan, _)| plan.always_cut.len()));
+    assert_eq!(counts, [1, 1]);
+}
