@@ -1,14 +1,14 @@
 //! Answers the questions of a run of machine code, from the compiler's hints.
 
-use crate::cache::Key;
+use crate::atlas::{Atlas, shifted};
 use crate::session::Search;
 use cycloid_checker::machine::{self, *};
-use cycloid_checker::object::{Object, Site};
+use cycloid_checker::object::Site;
 use cycloid_checker::source::{Slot, SourceLoop};
 use cycloid_checker::{Contents, MachineAdvice, window_key};
-use cycloid_hints::{self as hints, Hints, Name, Routine};
-use cycloid_ir::{Function, Program, ScopeId, StmtId};
-use cycloid_isa::{Instruction, Register};
+use cycloid_hints::{self as hints, Name};
+use cycloid_ir::{Function, ScopeId, StmtId};
+use cycloid_isa::Register;
 use cycloid_kernel::{Term, Terms};
 use cycloid_solver::Effort;
 use std::collections::BTreeMap;
@@ -17,76 +17,6 @@ use std::ops::Range;
 /// How many of the nearest arrays are tried as the window of an access.
 const MAX_WINDOWS: usize = 4;
 const HALF_VECTOR: u32 = 128;
-
-/// The hints, by places in the object.
-#[derive(Default)]
-pub struct Atlas<'a> {
-    routines: BTreeMap<Site, &'a Routine>,
-    loops: BTreeMap<Site, &'a hints::Loop>,
-    declassified: BTreeMap<Site, Vec<&'a hints::Declassified>>,
-    /// Where the arrays of the program's constants lie, by section.
-    tables: BTreeMap<usize, Vec<Range<i64>>>,
-}
-
-impl<'a> Atlas<'a> {
-    pub fn new(program: &Program, object: &Object, hints: &'a Hints) -> Self {
-        let mut atlas = Atlas::default();
-        let labels = object.labels.iter().map(|(site, name)| (name, site)).chain(&object.globals);
-        let entries: BTreeMap<Site, &Routine> =
-            labels.filter_map(|(name, site)| Some((*site, hints.routines.get(name)?))).collect();
-        for (&entry, &routine) in &entries {
-            let positions = routine
-                .loops
-                .keys()
-                .copied()
-                .chain(routine.declassified.iter().map(|x| x.position));
-            let next =
-                |site: &Site| {
-                    let bytes = object.code[&site.section].get(site.offset as usize..)?;
-                    Some(site.plus(
-                        Instruction::decode(object.target.architecture(), bytes).ok()?.length()
-                            as i64,
-                    ))
-                };
-            let count = positions.max().map_or(0, |last| last as usize + 1);
-            let sites: Vec<Site> = std::iter::successors(Some(entry), next).take(count).collect();
-            let site = |position: u32| sites.get(position as usize).copied();
-            atlas
-                .loops
-                .extend(routine.loops.iter().filter_map(|(at, each)| Some((site(*at)?, each))));
-            for (at, each) in
-                routine.declassified.iter().filter_map(|x| Some((site(x.position)?, x)))
-            {
-                atlas.declassified.entry(at).or_default().push(each);
-            }
-        }
-        atlas.routines = entries;
-        for (section, (bytes, _)) in &object.data {
-            for constant in program.constants.iter().filter(|constant| !constant.bytes.is_empty()) {
-                for start in memchr::memmem::find_iter(bytes, &constant.bytes) {
-                    let arrays = constant.ty.outermost_arrays();
-                    atlas
-                        .tables
-                        .entry(*section)
-                        .or_default()
-                        .extend(shifted(&arrays, start as i64));
-                }
-            }
-        }
-        atlas
-    }
-
-    /// Adds what is known of one section.
-    pub fn describe(&self, section: usize, key: &mut Key) {
-        key.add(self.tables.get(&section));
-        let whole = Site { section, offset: 0 }..Site { section, offset: i64::MAX };
-        self.routines.range(whole).for_each(|(_, routine)| key.add_hints(routine));
-    }
-}
-
-fn shifted(ranges: &[Range<u64>], by: i64) -> impl Iterator<Item = Range<i64>> {
-    ranges.iter().map(move |range| range.start as i64 + by..range.end as i64 + by)
-}
 
 pub struct Guide<'a> {
     atlas: &'a Atlas<'a>,

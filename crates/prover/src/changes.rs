@@ -20,6 +20,7 @@ pub fn settle(
     mut run_with: impl FnMut(&mut Terms, &Changes) -> Result<Run, Refusal>,
 ) -> Result<(Run, Changes), Refusal> {
     let (mut changes, mut not_bits) = (Changes::new(), BTreeSet::new());
+    let mut ambiguous = BTreeSet::new();
     for _ in 0..MAX_ROUNDS {
         let run = run_with(terms, &changes).or_else(|_| {
             // What was a bit on entry to a loop need not be so once other loops change less.
@@ -31,9 +32,9 @@ pub fn settle(
             let changed = changed_by(terms, each, &not_bits, &mut widened);
             // A contract's loop can be run several times at one site, among other variables.
             let is_ambiguous = found.insert(each.site, changed).is_some();
-            not_bits.extend(is_ambiguous.then_some((each.site, usize::MAX, 0)));
+            ambiguous.extend(is_ambiguous.then_some(each.site));
         }
-        found.retain(|site, _| !not_bits.contains(&(*site, usize::MAX, 0)));
+        found.retain(|site, _| !ambiguous.contains(site));
         if found == changes && widened.is_empty() {
             return Ok((run, changes));
         }

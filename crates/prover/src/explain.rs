@@ -49,8 +49,9 @@ impl Explainer<'_> {
         let is_users = |(span, _): &(Span, String)| {
             !self.program.files[span.file as usize].path.starts_with('<')
         };
-        let first_of_users = error.labels.iter().position(is_users).unwrap_or(0);
-        error.labels[..=first_of_users].rotate_right(1);
+        if let Some(first_of_users) = error.labels.iter().position(is_users) {
+            error.labels[..=first_of_users].rotate_right(1);
+        }
         error
     }
 

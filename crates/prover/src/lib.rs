@@ -4,6 +4,7 @@
 //! obligations of the last run to the solver. Setting `CYCLOID_TRACE` prints each one's outcome.
 
 mod advisor;
+mod atlas;
 pub mod audit;
 mod cache;
 mod changes;
@@ -16,6 +17,7 @@ mod routines;
 mod session;
 mod source;
 mod testing;
+mod trace;
 
 pub use cache::Host;
 pub use object::{Failure, prove_object};

@@ -1,10 +1,12 @@
 //! Proves that an object does what its source does.
 
-use crate::advisor::{Atlas, Guide};
+use crate::advisor::Guide;
+use crate::atlas::Atlas;
 use crate::cache::Key;
 use crate::routines::{self, Routine};
-use crate::session::{Search, Settings, Stuck, trace_stage};
+use crate::session::{Search, Settings, Stuck};
 use crate::source::{nameable, package};
+use crate::trace::trace_stage;
 use crate::{changes, explain, invariants};
 use cycloid_checker::object::Object;
 use cycloid_checker::source::{Overlap, Run, overlaps};

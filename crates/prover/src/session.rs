@@ -1,20 +1,18 @@
 //! One table of terms, one solver, and the theorems found so far.
 
 use crate::cache::Host;
+use crate::trace::{trace, trace_next};
 use cycloid_checker::{Claims, Duty, Obligation, Refusal};
 use cycloid_kernel::{Proof, Rule, Term, Terms, Theorem};
 use cycloid_solver::limbs::{self, Fit};
-use cycloid_solver::{Effort, Model, Solver, Unproved, computations, equivalence, show};
+use cycloid_solver::relevance::about_lengths;
+use cycloid_solver::{Effort, Model, Solver, Unproved, computations, equivalence};
 use rustc_hash::{FxHashMap, FxHashSet};
-use std::sync::{Arc, LazyLock};
+use std::sync::Arc;
 use std::time::Instant;
 
 /// A goal with more terms is about data.
 const COUNTER_TERMS: usize = 24;
-
-static TRACE: LazyLock<Option<usize>> = LazyLock::new(|| {
-    std::env::var("CYCLOID_TRACE").ok().map(|size| size.parse().unwrap_or(0).max(120))
-});
 
 /// The flags are for testing the checker, which would otherwise never see a wrong program.
 #[derive(Clone, Default)]
@@ -42,6 +40,11 @@ impl From<Refusal> for Stuck {
     fn from(refusal: Refusal) -> Self {
         Stuck::Refused(refusal)
     }
+}
+
+/// Whether the checker asks for no proof of it.
+pub fn is_trivial(obligation: &Obligation) -> bool {
+    obligation.goal == Term::TRUE || obligation.path.is_dead()
 }
 
 #[derive(Default)]
@@ -119,7 +122,7 @@ impl Search {
         let fit =
             if effort == Effort::Quick { Fit::Poor } else { limbs::fit(terms, hypotheses, goal) };
         if fit == Fit::Fair && hypotheses.iter().any(|fact| limbs::has_numerals(terms, *fact)) {
-            let lengths = computations::about_lengths(terms, hypotheses);
+            let lengths = about_lengths(terms, hypotheses);
             if let Ok(theorem) = solver.prove(terms, &lengths, goal, Effort::Quick) {
                 return Ok(theorem);
             }
@@ -155,38 +158,33 @@ impl Search {
         Ok(theorem)
     }
 
-    /// Tries what suits the obligation, cheapest first. With `Quick` it soon gives up.
-    pub fn discharge(
+    /// Tries what suits a kind of obligation, cheapest first.
+    fn by_duty(
         &mut self,
         terms: &mut Terms,
-        obligation: &Obligation,
-        hypotheses: Vec<Term>,
+        hypotheses: &[Term],
+        (duty, goal): (Duty, Term),
         effort: Effort,
-    ) -> Result<Theorem, Stuck> {
+    ) -> Result<Theorem, Option<Model>> {
         use Duty::*;
-        let (start, goal) = (Instant::now(), obligation.goal);
-        if TRACE.is_some_and(|size| size > 1) {
-            eprintln!("next {:?} {}", obligation.duty, obligation.origin.text);
-        }
-        let effort = if self.leaves_gaps { Effort::Moderate } else { effort };
-        let outcome = match obligation.duty {
+        match duty {
             // Sweeping cannot see into an operation of a ring.
             VariantsAgree
                 if self.solver.has_rings(terms, goal)
-                    && let Ok(theorem) = self.prove(terms, &hypotheses, goal, Effort::Moderate) =>
+                    && let Ok(theorem) = self.prove(terms, hypotheses, goal, Effort::Moderate) =>
             {
                 Ok(theorem)
             }
             // Sweeping is slow to see that a count of rounds keeps step with a counter.
             LoopRepeats | RelationKept
                 if terms.subterms(&[goal], |_| true).len() <= COUNTER_TERMS
-                    && let lengths = computations::about_lengths(terms, &hypotheses)
+                    && let lengths = about_lengths(terms, hypotheses)
                     && let Ok(theorem) = self.prove(terms, &lengths, goal, Effort::Quick) =>
             {
                 Ok(theorem)
             }
             TestSkipped
-                if let lengths = computations::about_lengths(terms, &hypotheses)
+                if let lengths = about_lengths(terms, hypotheses)
                     && let Ok(theorem) = self.prove(terms, &lengths, goal, effort) =>
             {
                 Ok(theorem)
@@ -194,23 +192,35 @@ impl Search {
             Result | Output | LoopEntered | LoopRepeats | RelationOnEntry | RelationKept
             | MachineFrame | SourceFrame | VariantsAgree | SavedRegister | CallMade
             | CallArguments => {
-                self.sweep(terms, &hypotheses, goal).or_else(
-                    |counterexample| match counterexample {
-                        Some(_) => Err(counterexample),
-                        None => self.prove(terms, &hypotheses, goal, effort),
-                    },
-                )
+                self.sweep(terms, hypotheses, goal).or_else(|counterexample| match counterexample {
+                    Some(_) => Err(counterexample),
+                    None => self.prove(terms, hypotheses, goal, effort),
+                })
             }
             InBounds | Restated | Aligned | NoFault | DispatchTarget | DispatchWord => self
-                .prove(terms, &hypotheses, goal, Effort::Quick)
+                .prove(terms, hypotheses, goal, Effort::Quick)
                 .or_else(|_| {
-                    let lengths = computations::about_lengths(terms, &hypotheses);
+                    let lengths = about_lengths(terms, hypotheses);
                     self.prove(terms, &lengths, goal, Effort::Moderate)
                 })
-                .or_else(|_| self.sweep(terms, &hypotheses, goal))
-                .or_else(|_| self.prove(terms, &hypotheses, goal, effort)),
-            _ => self.prove(terms, &hypotheses, goal, effort),
-        };
+                .or_else(|_| self.sweep(terms, hypotheses, goal))
+                .or_else(|_| self.prove(terms, hypotheses, goal, effort)),
+            _ => self.prove(terms, hypotheses, goal, effort),
+        }
+    }
+
+    /// Proves an obligation, or says where it is stuck. With `Quick` it soon gives up.
+    pub fn discharge(
+        &mut self,
+        terms: &mut Terms,
+        obligation: &Obligation,
+        hypotheses: Vec<Term>,
+        effort: Effort,
+    ) -> Result<Theorem, Stuck> {
+        let (start, goal) = (Instant::now(), obligation.goal);
+        trace_next(obligation);
+        let effort = if self.leaves_gaps { Effort::Moderate } else { effort };
+        let outcome = self.by_duty(terms, &hypotheses, (obligation.duty, goal), effort);
         trace(
             terms,
             &format!("{:?} {}", obligation.duty, obligation.origin.text),
@@ -269,18 +279,5 @@ impl Search {
             known.extend(obligation.path.0.iter().chain([&obligation.goal]));
         }
         Ok(self.solver.pack(terms, &theorems, &known))
-    }
-}
-
-pub fn trace(terms: &Terms, what: &str, goal: Term, is_proved: bool, start: Instant) {
-    if let Some(size) = *TRACE {
-        let outcome = if is_proved { "ok  " } else { "FAIL" };
-        eprintln!("{outcome} {:>8.1?} {what}: {}", start.elapsed(), show(terms, goal, size));
-    }
-}
-
-pub fn trace_stage(what: impl FnOnce() -> String, start: Instant) {
-    if TRACE.is_some() {
-        eprintln!("==== {:>8.1?} {}", start.elapsed(), what());
     }
 }

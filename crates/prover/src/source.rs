@@ -1,8 +1,9 @@
 //! Proves that a source is safe, ends, and meets its contracts.
 
 use crate::cache::Key;
-use crate::session::{Search, Settings, Stuck, trace_stage};
+use crate::session::{Search, Settings, Stuck};
 use crate::testing::{Budget, Tester};
+use crate::trace::trace_stage;
 use crate::{changes, explain, invariants, plans};
 use cycloid_checker::source::{Changes, Inferred, Run, overlaps};
 use cycloid_checker::*;

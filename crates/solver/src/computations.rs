@@ -1,8 +1,9 @@
 //! Goals that say that two computations on words agree, by way of functions. Those are for the
 //! equivalence engine: by their shape, or else with the long definitions written out.
 
+use crate::definitions::{applied_body, applied_requires, body, recurses};
 use crate::rings::has_conversions;
-use crate::search::{has_data, has_gates, is_large, is_long, is_uninterpreted, recurses};
+use crate::shapes::{has_data, has_gates, has_wide_results, is_long};
 use crate::{Effort, Solver, equivalence, tables};
 use cycloid_kernel::{Op, Rule, Sort, Term, Terms, Theorem};
 
@@ -57,46 +58,6 @@ fn by_algebra(
     theorem
 }
 
-/// The facts that are about lengths and indices alone.
-pub fn about_lengths(terms: &Terms, facts: &[Term]) -> Vec<Term> {
-    facts.iter().copied().filter(|fact| !has_data(terms, *fact)).collect()
-}
-
-/// Whether a goal speaks of an opaque function, so that only what its author states can prove it.
-pub fn is_abstract(terms: &Terms, goal: Term) -> bool {
-    terms.subterms(&[goal], |_| true).into_iter().any(|term| is_uninterpreted(terms, term))
-}
-
-/// Whether a fact is worth its cost where a goal is only a guess.
-pub fn may_bear_on(terms: &Terms, fact: Term, goal: Term) -> bool {
-    if !has_data(terms, goal) {
-        return !has_wide_results(terms, fact);
-    }
-    equivalence::is_about_records(terms, goal) || !equivalence::is_about_records(terms, fact)
-}
-
-/// Whether a fact is a long computation on data, which would slow a goal about lengths down.
-pub fn weighs_on(terms: &Terms, fact: Term, goal: Term) -> bool {
-    !has_data(terms, goal) && has_data(terms, fact) && is_large(terms, fact)
-}
-
-/// Where arrays stand for numbers, only lengths and frames are guessed, and without the algebra.
-pub fn facts_for_guess(terms: &Terms, facts: &[Term], goal: Term) -> Option<Vec<Term>> {
-    let is_algebra = |root: Term| {
-        let inside = terms.subterms(&[root], |_| true);
-        inside.iter().any(|term| matches!(terms.op(*term), Op::Apply(_) | Op::Power))
-    };
-    let is_frame = matches!(terms.op(goal), Op::Forall { .. });
-    let bears = |x: &Term| {
-        if is_frame {
-            !crate::limbs::has_numerals(terms, *x)
-        } else {
-            !has_data(terms, *x) && !is_algebra(*x)
-        }
-    };
-    (is_frame || bears(&goal)).then(|| facts.iter().copied().filter(bears).collect())
-}
-
 /// What is known of wide results seldom bears on lengths, and slows arithmetic down.
 fn without_data(
     solver: &mut Solver,
@@ -112,11 +73,6 @@ fn without_data(
 
 fn has_ring_operations(terms: &Terms, root: Term) -> bool {
     terms.subterms(&[root], |_| true).iter().any(|x| terms.ring_of(*x).is_some())
-}
-
-fn has_wide_results(terms: &Terms, root: Term) -> bool {
-    let is_wide_result = |x: &Term| matches!(terms.op(*x), Op::Apply(_)) && terms.width(*x) > 64;
-    terms.subterms(&[root], |_| true).iter().any(is_wide_result)
 }
 
 fn by_writing_out(
@@ -155,9 +111,7 @@ fn is_computation(terms: &Terms, goal: Term) -> bool {
 
 /// Whether a term applies a function whose body is large, and does not recurse.
 fn is_long_definition(terms: &Terms, term: Term) -> bool {
-    let Op::Apply(function) = terms.op(term) else { return false };
-    let body = terms.definition(*function).and_then(|definition| definition.body);
-    body.is_some_and(|body| is_long(terms, body)) && !recurses(terms, term)
+    body(terms, term).is_some_and(|body| is_long(terms, body)) && !recurses(terms, term)
 }
 
 /// Gives the body, and adds the theorems from which the application equals it.
@@ -168,14 +122,10 @@ fn unfold(
     application: Term,
     steps: &mut Vec<Theorem>,
 ) -> Option<Term> {
-    let Op::Apply(function) = *terms.op(application) else { return None };
-    let definition = terms.definition(function)?.clone();
-    let arguments = terms.operands(application).iter().copied();
-    let bindings = Vec::from_iter(definition.parameters.iter().copied().zip(arguments));
-    let requires = terms.substitute(definition.requires, &bindings);
+    let requires = applied_requires(terms, application)?;
     if requires != Term::TRUE {
         steps.push(solver.prove(terms, facts, requires, Effort::Moderate).ok()?);
     }
     steps.push(solver.axiom(terms, Rule::Unfold { body: true }, &[application])?);
-    Some(terms.substitute(definition.body?, &bindings))
+    applied_body(terms, application)
 }

@@ -1,5 +1,6 @@
 //! Candidate values for symbols.
 
+use crate::wiring::unsliced;
 use cycloid_kernel::{Op, Term, Terms, power_of_two};
 use dashu_int::IBig;
 use std::collections::BTreeMap;
@@ -31,10 +32,8 @@ impl Model {
     /// Gives some bits a value, as far as they are cut from symbols.
     pub(crate) fn set_bits(&mut self, terms: &Terms, bits: Term, mut value: IBig) {
         for piece in terms.pieces(bits) {
-            let (whole, low) = match *terms.op(piece) {
-                Op::Slice { low } => (terms.operands(piece)[0], low as usize),
-                _ => (piece, 0),
-            };
+            let (whole, low) = unsliced(terms, piece);
+            let low = low as usize;
             if matches!(terms.op(whole), Op::Symbol(_)) {
                 let mask = power_of_two(terms.width(piece)) - IBig::ONE;
                 let kept = self.number(whole).map_or(IBig::ZERO, |old| old & !(&mask << low));

@@ -1,6 +1,7 @@
 //! Terms as text, for messages and traces.
 
-use cycloid_kernel::{Op, Sort, Term, Terms, power_of_two};
+use crate::values::nearest;
+use cycloid_kernel::{Op, Term, Terms};
 use dashu_int::IBig;
 use dashu_int::ops::BitTest;
 
@@ -71,13 +72,8 @@ fn text(terms: &Terms, term: Term, depth: usize) -> String {
 }
 
 fn sum(terms: &Terms, term: Term, inner: impl Fn(Term) -> String) -> String {
-    let signed = |literal: Term| {
-        let value = terms.value(literal).cloned().unwrap_or_default();
-        match terms.sort(term) {
-            Sort::Bits(width) if value.bit(width as usize - 1) => value - power_of_two(width),
-            _ => value,
-        }
-    };
+    let signed =
+        |literal: Term| nearest(terms.value(literal).unwrap_or(&IBig::ZERO), terms.sort(term));
     let operands = terms.operands(term);
     let multiples = operands[1..].chunks(2).take(MAX_OPERANDS).map(|pair| match signed(pair[0]) {
         factor if factor.is_one() => inner(pair[1]),

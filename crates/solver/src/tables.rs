@@ -1,7 +1,9 @@
 //! Goals that say that gates give what a small constant table holds, as a bitsliced S-box does.
 //! Each read of the table is shown equal to a tree of selections, which SAT can see into.
 
-use crate::search::{PLACEHOLDER, has_gates};
+use crate::search::PLACEHOLDER;
+use crate::shapes::has_gates;
+use crate::wiring::whole;
 use crate::{Solver, sat};
 use cycloid_kernel::{INDEX, Op, Rule, Shape, Term, Terms, Theorem};
 
@@ -67,7 +69,7 @@ fn read_by_read(
     for (read, computed) in terms.lanes(reads, 8).into_iter().zip(terms.lanes(gates, 8)) {
         let premises = [as_selections(solver, terms, read)?];
         let clause = [terms.equal(read, computed)];
-        let frontier = [index_bits(terms, read)?].map(|bits| sliced_from(terms, bits));
+        let frontier = [whole(terms, index_bits(terms, read)?)];
         steps.push(by_sat(solver, terms, (&clause, &premises), &frontier)?);
         parts.extend(clause);
     }
@@ -91,10 +93,6 @@ fn index_bits(terms: &Terms, read: Term) -> Option<Term> {
     let [bits, zeros] = terms.pieces(index)[..] else { return None };
     let is_narrow = terms.width(bits) <= MAX_INDEX_BITS && terms.small_value(zeros) == Some(0);
     (is_constant && is_narrow).then_some(bits)
-}
-
-fn sliced_from(terms: &Terms, bits: Term) -> Term {
-    if let Op::Slice { .. } = terms.op(bits) { terms.operands(bits)[0] } else { bits }
 }
 
 /// That a read equals its tree. The indices are listed once for a table, however often it is read.

@@ -2,6 +2,7 @@
 
 use super::Prover;
 use super::inference::Open;
+use crate::atlas::instruction_at;
 use cycloid_checker::Duty;
 use cycloid_checker::audit::Case;
 use cycloid_checker::object::Site;
@@ -87,9 +88,7 @@ impl Story<'_> {
     }
 
     fn instruction(&self, site: Site) -> Option<Instruction> {
-        let object = &self.prover.subject.foreign.object;
-        let bytes = object.code.get(&site.section)?.get(usize::try_from(site.offset).ok()?..)?;
-        Instruction::decode(object.target.architecture(), bytes).ok()
+        instruction_at(&self.prover.subject.foreign.object, site)
     }
 
     /// The text of a branch, and the same with its target named.

@@ -2,7 +2,8 @@
 //! loops behind a claim that then fails get all the guesses that hold together.
 
 use super::{elements, guesses};
-use crate::session::{Search, Settings, Stuck, trace};
+use crate::session::{Search, Settings, Stuck, is_trivial};
+use crate::trace::trace;
 use cycloid_checker::audit::Findings;
 use cycloid_checker::object::Site;
 use cycloid_checker::source::{Inferred, Run};
@@ -204,9 +205,7 @@ impl<'a> Inference<'a> {
     }
 
     pub fn holds(&mut self, obligation: &Obligation) -> bool {
-        obligation.goal == Term::TRUE
-            || obligation.path.is_dead()
-            || self.attempt(obligation, Effort::Quick).is_some()
+        is_trivial(obligation) || self.attempt(obligation, Effort::Quick).is_some()
     }
 
     pub fn holds_somehow(&mut self, obligation: &Obligation) -> bool {
@@ -284,7 +283,7 @@ impl<'a> Inference<'a> {
                 all.push((each.kept_obligation(self.terms, invariant), None, Some(head)));
             }
         }
-        all.retain(|(obligation, ..)| obligation.goal != Term::TRUE && !obligation.path.is_dead());
+        all.retain(|(obligation, ..)| !is_trivial(obligation));
         all.sort_by_key(|(own, _, site)| {
             (site.is_none(), own.goal != Term::FALSE, own.duty == Duty::PublicOperand)
         });

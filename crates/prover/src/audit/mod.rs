@@ -10,8 +10,9 @@ mod guesses;
 mod inference;
 mod scout;
 
-use crate::session::{Settings, trace_stage};
+use crate::session::Settings;
 use crate::source::package;
+use crate::trace::trace_stage;
 use cycloid_checker::audit::*;
 use cycloid_checker::object::Site;
 use cycloid_checker::{Claim, Duty, MachineAdvice, Refusal};

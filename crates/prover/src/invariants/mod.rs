@@ -2,15 +2,17 @@
 //! until the rest hold together.
 
 mod guesses;
+mod sieve;
 
-use crate::session::{Search, Stuck, trace};
+use crate::session::{Search, Stuck, is_trivial};
+use crate::trace::trace;
 use cycloid_checker::Obligation;
 use cycloid_checker::source::{Inferred, Run};
 use cycloid_kernel::{Op, Term, Terms, Theorem};
 use cycloid_solver::Effort;
-use cycloid_solver::computations::{facts_for_guess, is_abstract, may_bear_on, weighs_on};
-use cycloid_solver::limbs::has_numerals;
+use cycloid_solver::relevance::is_abstract;
 use rustc_hash::{FxHashMap, FxHashSet};
+use sieve::Sieve;
 use std::time::Instant;
 
 #[derive(Clone, Copy)]
@@ -20,14 +22,20 @@ struct Guess {
     fact: Term,
 }
 
+/// Where a guess must hold.
+#[derive(Clone, Copy)]
+enum Point {
+    Entry,
+    BackEdge,
+}
+
 struct Inference<'a> {
     search: &'a mut Search,
     terms: &'a mut Terms,
     run: &'a Run,
     /// For each loop.
     guesses: Vec<Vec<Guess>>,
-    is_plain: FxHashMap<Term, bool>,
-    has_numerals: FxHashMap<Term, bool>,
+    sieve: Sieve,
 }
 
 /// Proves a run's own obligations, and gives the invariants and measures that this takes. The
@@ -43,8 +51,7 @@ pub fn infer(
         terms,
         run,
         guesses: vec![Vec::new(); run.loops.len()],
-        is_plain: FxHashMap::default(),
-        has_numerals: FxHashMap::default(),
+        sieve: Sieve::default(),
     };
     let (mut has_guessed, mut proved) = (run.loops.is_empty(), Vec::new());
     let mut measures = vec![None; run.loops.len()];
@@ -82,19 +89,8 @@ impl Inference<'_> {
     }
 
     fn attempt(&mut self, obligation: &Obligation, effort: Effort) -> Option<Theorem> {
-        let (start, mut hypotheses) = (Instant::now(), self.hypotheses(obligation));
-        if hypotheses.iter().any(|fact| self.has_numerals(*fact)) {
-            hypotheses = facts_for_guess(self.terms, &hypotheses, obligation.goal)?;
-        }
-        if self.is_plain(obligation.goal) {
-            hypotheses.retain(|fact| self.is_plain(*fact));
-        }
-        hypotheses.retain(|fact| may_bear_on(self.terms, *fact, obligation.goal));
-        hypotheses.retain(|fact| {
-            !weighs_on(self.terms, *fact, obligation.goal)
-                || obligation.path.0.contains(fact)
-                || self.is_about_a_loop(*fact)
-        });
+        let (start, all) = (Instant::now(), self.hypotheses(obligation));
+        let hypotheses = self.sieve.for_guess(self.terms, self.run, obligation, all)?;
         let theorem = self.search.prove(self.terms, &hypotheses, obligation.goal, effort).ok();
         trace(
             self.terms,
@@ -106,26 +102,11 @@ impl Inference<'_> {
         theorem
     }
 
-    fn is_about_a_loop(&self, formula: Term) -> bool {
-        let is_carried = |term: &Term| {
-            self.run.loops.iter().flat_map(|each| &each.carried).any(|x| x.symbol == *term)
-        };
-        self.terms.subterms(&[formula], |_| true).iter().any(is_carried)
-    }
-
-    fn has_numerals(&mut self, formula: Term) -> bool {
-        *self.has_numerals.entry(formula).or_insert_with(|| has_numerals(self.terms, formula))
-    }
-
     fn needs_no_guess(&mut self, obligation: &Obligation) -> bool {
         let (goal, hypotheses) = (obligation.goal, self.hypotheses(obligation));
         self.attempt(obligation, Effort::Quick).is_some()
             || is_abstract(self.terms, goal)
                 && self.search.prove(self.terms, &hypotheses, goal, Effort::Moderate).is_ok()
-    }
-
-    fn is_plain(&mut self, formula: Term) -> bool {
-        *self.is_plain.entry(formula).or_insert_with(|| guesses::is_plain(self.terms, formula))
     }
 
     fn discharge(
@@ -137,6 +118,7 @@ impl Inference<'_> {
         Ok((obligation.goal, self.search.discharge(self.terms, obligation, hypotheses, effort)?))
     }
 
+    /// For each [`Point`].
     fn duties(&mut self, index: usize, guess: Guess) -> [Obligation; 2] {
         let each = &self.run.loops[index];
         [
@@ -157,19 +139,19 @@ impl Inference<'_> {
                     }
                 }
                 // A guess that is false on entry would let every other one be kept.
-                self.prune(index, 0);
+                self.prune(index, Point::Entry);
             }
-            while (0..self.guesses.len())
-                .fold(false, |any, x| self.prune(x, 0) | self.prune(x, 1) | any)
-            {}
+            while (0..self.guesses.len()).fold(false, |any, x| {
+                self.prune(x, Point::Entry) | self.prune(x, Point::BackEdge) | any
+            }) {}
         }
     }
 
-    /// Drops the guesses that fail on entry (0) or after an iteration (1), and says whether any did.
-    fn prune(&mut self, index: usize, duty: usize) -> bool {
+    /// Drops the guesses that fail at a point, and says whether any did.
+    fn prune(&mut self, index: usize, point: Point) -> bool {
         let before = self.guesses[index].clone();
         for guess in &before {
-            let obligation = self.duties(index, *guess)[duty].clone();
+            let obligation = self.duties(index, *guess)[point as usize].clone();
             let is_demanded = self.run.claims.obligations.iter().any(|x| x.goal == guess.invariant);
             let effort = match self.terms.op(guess.invariant) {
                 Op::Forall { .. } => Effort::Moderate,
@@ -177,8 +159,7 @@ impl Inference<'_> {
                 _ if is_demanded => Effort::Full,
                 _ => Effort::Quick,
             };
-            let is_trivial = obligation.goal == Term::TRUE || obligation.path.is_dead();
-            if !is_trivial && self.attempt(&obligation, effort).is_none() {
+            if !is_trivial(&obligation) && self.attempt(&obligation, effort).is_none() {
                 self.guesses[index].retain(|other| other.invariant != guess.invariant);
             }
         }
@@ -209,7 +190,7 @@ impl Inference<'_> {
                 let Some((index, guess)) = owners.remove(&premise) else { continue };
                 needed[index].push(guess);
                 for obligation in self.duties(index, guess) {
-                    if obligation.goal != Term::TRUE && !obligation.path.is_dead() {
+                    if !is_trivial(&obligation) {
                         proved.push(self.discharge(&obligation, Effort::Full)?);
                     }
                 }

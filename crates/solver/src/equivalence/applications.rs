@@ -4,7 +4,8 @@ use super::Engine;
 use super::scope::Merge;
 use super::structure::Context;
 use crate::Effort;
-use crate::search::has_data;
+use crate::definitions::body;
+use crate::shapes::has_data;
 use cycloid_kernel::{Op, Rule, Term};
 use std::collections::BTreeSet;
 
@@ -74,7 +75,7 @@ impl Engine<'_> {
             if let Op::Apply(function) = *self.terms.op(term)
                 && seen.insert(function)
             {
-                let body = self.terms.definition(function).and_then(|definition| definition.body);
+                let body = body(self.terms, term);
                 pending.extend(self.terms.subterms(body.as_slice(), |_| true));
             }
         }

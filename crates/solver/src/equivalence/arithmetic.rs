@@ -6,6 +6,7 @@ use super::region::Region;
 use super::scope::Merge;
 use super::sweep::Pass;
 use crate::simulate::Simulation;
+use crate::wiring::{unsliced, whole};
 use cycloid_kernel::{Op, Rule, Shape, Term};
 use dashu_int::ops::BitTest;
 
@@ -87,12 +88,13 @@ impl Engine<'_> {
     ) -> Option<[Term; 2]> {
         let is_quotient =
             |(word, low): &(Term, u32)| *low == 0 && *self.terms.op(*word) == Op::Quotient;
-        let (quotient, _) = pair.map(|side| self.unsliced(side)).into_iter().find(is_quotient)?;
+        let (quotient, _) =
+            pair.map(|side| unsliced(self.terms, side)).into_iter().find(is_quotient)?;
         let (digits, width) = (self.terms.width(pair[0]) as usize, self.terms.width(quotient));
         let fits = |sample| simulation.number(quotient, sample).bit_len() <= digits;
         (0..simulation.samples().len()).all(fits).then(|| {
             pair.map(|side| {
-                if self.unsliced(side).0 == quotient {
+                if whole(self.terms, side) == quotient {
                     quotient
                 } else {
                     self.terms.resize(side, width)
@@ -108,34 +110,6 @@ impl Engine<'_> {
         if *self.terms.op(to) == Op::Quotient && self.conditions(equality).is_empty() {
             self.state().links.entry(from).or_insert(Merge { to, equality });
         }
-    }
-
-    /// Proves a formula about a quotient for any dividend, whose insides would only distract.
-    pub(super) fn for_any_dividend(&mut self, formula: Term, quotient: Term) -> Option<Claim> {
-        let dividend = self.terms.operands(quotient)[0];
-        let symbol = self.terms.symbol(self.terms.symbols_end(formula), self.terms.sort(dividend));
-        let replacements = self.parts_as(dividend, symbol);
-        let body = self.terms.substitute(formula, &replacements);
-        let general = self.terms.forall(symbol, body)?;
-        self.terms.instance(general, dividend).filter(|instance| *instance == formula)?;
-        self.instance_of(general, dividend)
-    }
-
-    /// Replacements that turn a word into a symbol, also where it is flattened into other terms.
-    fn parts_as(&mut self, word: Term, symbol: Term) -> Vec<(Term, Term)> {
-        let summands = if *self.terms.op(word) == Op::Sum {
-            self.terms.linear(word).multiples
-        } else {
-            Vec::new()
-        };
-        let youngest = summands.into_iter().filter(|(_, factor)| factor.is_one()).max();
-        if let Some((summand, _)) = youngest {
-            let rest = self.terms.sub(word, summand);
-            return vec![(summand, self.terms.sub(symbol, rest)), (word, symbol)];
-        }
-        let mut pieces = self.terms.aligned_pieces(word, symbol);
-        pieces.retain(|(piece, _)| self.terms.value(*piece).is_none());
-        pieces
     }
 
     /// That the top bits of a quotient by a constant are clear.

@@ -2,6 +2,7 @@
 
 use super::Engine;
 use crate::simulate::{Sample, Simulation};
+use crate::wiring::{is_layout, unsliced, whole};
 use cycloid_kernel::{Op, Sort, Term, Terms};
 use rustc_hash::{FxHashMap, FxHashSet};
 use smallvec::SmallVec;
@@ -123,9 +124,9 @@ impl Engine<'_> {
         }
         // The bytes of a layout are met in its words, unless it has moved them by part of a byte.
         let is_off_bytes = |piece: &Term| {
-            self.terms.width(*piece) >= 8 && !self.unsliced(*piece).1.is_multiple_of(8)
+            self.terms.width(*piece) >= 8 && !unsliced(self.terms, *piece).1.is_multiple_of(8)
         };
-        let has_new_bytes = !matches!(self.terms.op(term), Op::Join | Op::Slice { .. })
+        let has_new_bytes = !is_layout(self.terms, term)
             || *self.terms.op(term) == Op::Join && self.terms.pieces(term).iter().any(is_off_bytes);
         if (9..=MAX_SLICED_BITS).contains(&width) && has_new_bytes {
             for low in (0..=width - 8).step_by(8) {
@@ -186,7 +187,7 @@ impl Engine<'_> {
     fn is_one_way_of_shift(&self, term: Term, other: Term) -> bool {
         *self.terms.op(term) == Op::Select
             && self.terms.operands(term).contains(&other)
-            && matches!(self.terms.op(self.unsliced(other).0), Op::ShiftLeft | Op::ShiftRight)
+            && matches!(self.terms.op(whole(self.terms, other)), Op::ShiftLeft | Op::ShiftRight)
     }
 
     /// Those that agree with a term, and the complements of those that never do.
@@ -301,7 +302,7 @@ impl Engine<'_> {
             .flatten();
         let mut places: Vec<(Term, u32)> =
             places.into_iter().flatten().take(MAX_COMPARED).copied().collect();
-        if width < 8 && *self.terms.op(self.unsliced(term).0) == Op::Sum {
+        if width < 8 && *self.terms.op(whole(self.terms, term)) == Op::Sum {
             let quotients = classes.quotients.iter().rev().take(MAX_COMPARED);
             places.extend(quotients.flat_map(|quotient| (0..8).map(|low| (*quotient, low))));
         }

@@ -10,7 +10,7 @@ impl Engine<'_> {
     /// Merges those that a glance shows to be constant, on either side. `None` once the fuel is gone.
     pub(super) fn merge_constants(&mut self, scope: &mut Scope, goal: Term) -> Option<()> {
         let mut inside = self.terms.subterms(&[goal], |_| true);
-        inside.retain(|term| self.terms.is_closed(*term) && *self.terms.op(*term) != Op::Witness);
+        inside.retain(|term| self.is_mergeable(*term));
         self.spend(STEPS_PER_TERM * inside.len() as u64)?;
         let samples = self.samples(inside.len(), Pass::Glance as u64);
         let mut simulation = self.simulation(scope, samples);

@@ -4,6 +4,7 @@
 use super::Engine;
 use super::claims::{Claim, Rewriting};
 use super::scope::Scope;
+use crate::wiring::{sources, unsliced};
 use cycloid_kernel::{Op, Shape, Term, Terms};
 use rustc_hash::FxHashMap;
 
@@ -58,7 +59,7 @@ impl Engine<'_> {
     /// Whether a word has two bits of another in the opposite order.
     fn descends(&self, term: Term) -> bool {
         let are_swapped = |pair: &[Term]| {
-            let [(a, a_low), (b, b_low)] = [pair[0], pair[1]].map(|bit| self.unsliced(bit));
+            let [(a, a_low), (b, b_low)] = [pair[0], pair[1]].map(|bit| unsliced(self.terms, bit));
             a == b && a_low == b_low + 1 && pair.iter().all(|bit| self.terms.width(*bit) == 1)
         };
         *self.terms.op(term) == Op::Join
@@ -88,8 +89,7 @@ impl Engine<'_> {
 
     /// Proves that the counts of a word agree, without looking into the word.
     fn by_circuits(&mut self, formula: Term, word: Term) -> Option<Claim> {
-        let pieces = self.terms.pieces(word).into_iter().map(|piece| self.unsliced(piece).0);
-        let frontier = Vec::from_iter(pieces.filter(|piece| self.terms.value(*piece).is_none()));
+        let frontier = sources(self.terms, &[word]);
         let [minus_one, one] = [-1, 1].map(|value| self.terms.bits(self.terms.width(word), value));
         let less = self.terms.add(word, minus_one);
         let is_flat = *self.terms.op(less) == Op::Sum && !frontier.contains(&less);

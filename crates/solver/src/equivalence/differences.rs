@@ -4,6 +4,7 @@
 //! number clear. Only the test itself is worth comparing.
 
 use super::Engine;
+use crate::wiring::whole;
 use cycloid_kernel::{Op, Term};
 use rustc_hash::FxHashSet;
 
@@ -22,9 +23,9 @@ impl Engine<'_> {
             return steps;
         }
         for word in younger.iter().filter_map(|term| self.tested_for_zero(*term)) {
-            let pieces = self.terms.pieces(word).into_iter().map(|piece| self.unsliced(piece).0);
+            let pieces = self.terms.pieces(word).into_iter().map(|piece| whole(self.terms, piece));
             for fold in pieces.filter(|piece| is(*piece, Op::Or)) {
-                let inputs = self.terms.operands(fold).iter().map(|x| self.unsliced(*x).0);
+                let inputs = self.terms.operands(fold).iter().map(|x| whole(self.terms, *x));
                 steps.extend(inputs.filter(|input| is(*input, Op::Xor)).chain([fold, word]));
             }
         }

@@ -6,9 +6,8 @@
 use super::Engine;
 use super::claims::Claim;
 use super::scope::Scope;
-use super::sweep::Pass;
-use crate::Effort;
-use cycloid_kernel::{Op, Rule, Shape, Term, Terms, power_of_two};
+use crate::wiring::whole;
+use cycloid_kernel::{Op, Shape, Term, Terms, power_of_two};
 use dashu_int::IBig;
 use dashu_int::ops::BitTest;
 use rustc_hash::FxHashMap;
@@ -59,7 +58,7 @@ impl Engine<'_> {
         if !inside.iter().any(|term| self.division(*term).is_some()) {
             return false;
         }
-        inside.retain(|term| self.terms.is_closed(*term) && *self.terms.op(*term) != Op::Witness);
+        inside.retain(|term| self.is_mergeable(*term));
         let mut images = FxHashMap::default();
         for old in inside {
             let rebuilt = self.rebuilt(old, &images);
@@ -182,7 +181,7 @@ impl Engine<'_> {
 
     fn merge_digits(&mut self, scope: &mut Scope, quotient: Term, way: &Reciprocal) -> Option<()> {
         let shown = *self.state().merges.get(&quotient)?;
-        if self.unsliced(self.terms.pieces(shown.to)[0]).0 != quotient {
+        if whole(self.terms, self.terms.pieces(shown.to)[0]) != quotient {
             return None;
         }
         let (word, low, same) = self.digits(quotient, way)?;
@@ -205,50 +204,6 @@ impl Engine<'_> {
         let claim = self.blast(formula, claims, shape, WIRING_STEPS).ok()?;
         self.add_merge(scope, from, to, claim);
         Some(())
-    }
-
-    /// Proves something of a word by arithmetic on a symbol, since its insides would only distract.
-    fn for_any(&mut self, word: Term, state: impl Fn(&mut Terms, Term) -> Term) -> Option<Claim> {
-        let symbol = self.terms.symbol(0, self.terms.sort(word));
-        let body = state(self.terms, symbol);
-        let general = self.terms.forall(symbol, body)?;
-        self.instance_of(general, word)
-    }
-
-    pub(super) fn instance_of(&mut self, general: Term, word: Term) -> Option<Claim> {
-        self.instance_by(general, word, |engine, body, _| {
-            engine.by_arithmetic(&[], body, Effort::Quick)
-        })
-    }
-
-    /// The first time, `prove` is given the general formula's body and the witness in that.
-    pub(super) fn instance_by(
-        &mut self,
-        general: Term,
-        word: Term,
-        prove: impl FnOnce(&mut Self, Term, Term) -> Option<Claim>,
-    ) -> Option<Claim> {
-        let instance = self.terms.instance(general, word)?;
-        if !self.state().attempts.contains_key(&general) {
-            let claim = self.for_all(general, prove);
-            self.state().attempts.insert(general, claim.ok_or(Pass::Final));
-        }
-        let claim = self.state().attempts[&general].ok()?;
-        let theorem = self.solver.derive(self.terms, Rule::Instance, &[], &[general, word])?;
-        self.discharge(instance, theorem, &[claim])
-    }
-
-    fn for_all(
-        &mut self,
-        general: Term,
-        prove: impl FnOnce(&mut Self, Term, Term) -> Option<Claim>,
-    ) -> Option<Claim> {
-        let witness = self.terms.witness(general)?;
-        let body = self.terms.instance(general, witness)?;
-        let claim = prove(self, body, witness);
-        self.trace(format_args!("{}", if claim.is_some() { "proved" } else { "failed" }), general);
-        let theorem = self.solver.derive(self.terms, Rule::Witness, &[], &[general])?;
-        self.discharge(general, theorem, &[claim?])
     }
 }
 

@@ -6,7 +6,9 @@ use super::records::{MAX_LISTED, MIN_RECORD_BITS, guarded};
 use super::scope::{Merge, Scope};
 use super::structure::Context;
 use crate::Effort;
-use crate::search::has_data;
+use crate::definitions::has_no_body;
+use crate::shapes::has_data;
+use crate::wiring::{unsliced, whole};
 use cycloid_kernel::{INDEX, Op, Rule, Term};
 
 impl Engine<'_> {
@@ -74,13 +76,15 @@ impl Engine<'_> {
             parts = listed.collect();
         }
         let first = parts.first().filter(|x| *self.terms.op(x.formula) == Op::Equal)?;
-        let wholes = self.terms.operands(first.formula).iter().map(|side| self.unsliced(*side).0);
-        let from = wholes.filter(|whole| self.has_no_body(*whole)).max()?;
+        let wholes = self.terms.operands(first.formula).iter().map(|side| whole(self.terms, *side));
+        let is_unknown =
+            |x: &Term| matches!(self.terms.op(*x), Op::Symbol(_)) || has_no_body(self.terms, *x);
+        let from = wholes.filter(is_unknown).max()?;
         let (mut values, mut cuts) = (Vec::new(), vec![0]);
         for part in &parts {
             let &[a, b] = self.terms.operands(part.formula) else { return None };
             let at = *cuts.last()?;
-            let is_next = |[own, _]: &[Term; 2]| self.unsliced(*own) == (from, at);
+            let is_next = |[own, _]: &[Term; 2]| unsliced(self.terms, *own) == (from, at);
             let [_, value] = [[a, b], [b, a]].into_iter().find(is_next)?;
             (self.terms.width(value) > 0).then_some(())?;
             values.push(value);
@@ -94,15 +98,6 @@ impl Engine<'_> {
         };
         let (all, whole) = (self.entail(all, &parts, Some(all))?, self.terms.equal(from, to));
         Some((from, Merge { to, equality: self.entail(whole, &[all, same], None)? }))
-    }
-
-    fn has_no_body(&self, term: Term) -> bool {
-        match self.terms.op(term) {
-            Op::Apply(function) => {
-                self.terms.definition(*function).is_some_and(|x| x.body.is_none())
-            }
-            op => matches!(op, Op::Symbol(_)),
-        }
     }
 
     /// A goal that some `forall` has at this index.

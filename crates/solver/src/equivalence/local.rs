@@ -8,6 +8,7 @@ use super::scope::Scope;
 use super::sweep::Pass;
 use crate::sat::{Assignment, Outcome, Query, prove_clause};
 use crate::simulate::Simulation;
+use crate::wiring::{unsliced, whole};
 use crate::{Effort, Model, Value};
 use cycloid_kernel::{Op, Shape, Term, Theorem};
 use rustc_hash::FxHashSet;
@@ -50,7 +51,6 @@ impl Limits {
             Pass::Everywhere | Pass::UnderFacts if is_constant => {
                 Limits { rounds: 7, gates: 10_000, steps: 2_000_000 }
             }
-
             Pass::Glance => Limits { rounds: 9, gates: 100_000, steps: 0 },
             Pass::Across => Limits { rounds: 9, gates: 100_000, steps: 25_000_000 },
             Pass::Everywhere | Pass::UnderFacts => {
@@ -79,7 +79,7 @@ impl Engine<'_> {
         if let Some(wider) = self.widened(simulation, pair) {
             let equality = self.terms.equal(wider[0], wider[1]);
             if let Some(claim) = self.attempt(scope, simulation, equality, wider, pass) {
-                let words = pair.map(|side| self.unsliced(side).0);
+                let words = pair.map(|side| whole(self.terms, side));
                 self.link_to_quotient(words, claim);
                 if equality == formula {
                     return Some(claim);
@@ -94,7 +94,7 @@ impl Engine<'_> {
 
     /// The longest slices of the same two words that also agree, so that one proof serves for many.
     fn widened(&mut self, simulation: &Simulation, pair: [Term; 2]) -> Option<[Term; 2]> {
-        let [(a, a_low), (b, b_low)] = pair.map(|side| self.unsliced(side));
+        let [(a, a_low), (b, b_low)] = pair.map(|side| unsliced(self.terms, side));
         if [a, b] == pair
             || a == b
             || self.terms.width(b) <= 8
@@ -252,7 +252,7 @@ impl Engine<'_> {
             let is_inside = |x: &Term| region.seen.contains(x) && self.terms.value(*x).is_none();
             if *self.terms.op(term) == Op::Sum && operands.iter().any(is_inside) {
                 let pieces = operands.iter().flat_map(|x| self.terms.pieces(*x));
-                opaque.extend(pieces.map(|x| self.unsliced(x).0).filter(|x| !is_inside(x)));
+                opaque.extend(pieces.map(|x| whole(self.terms, x)).filter(|x| !is_inside(x)));
             } else {
                 opaque.insert(term);
             }

@@ -12,6 +12,7 @@ mod constants;
 mod counts;
 mod differences;
 mod division;
+mod general;
 mod instances;
 mod likeness;
 mod local;
@@ -23,6 +24,7 @@ mod regroup;
 mod samples;
 mod scope;
 mod settling;
+mod sides;
 mod structure;
 mod sweep;
 
@@ -40,12 +42,11 @@ use sweep::{PATIENCE, Pass};
 
 /// The work allowed for one goal, in about the steps of a SAT search.
 const FUEL: u64 = 300_000_000;
+/// Without counterexamples, every false goal takes all that it is allowed.
+const FUEL_IF_BLIND: u64 = FUEL / 100;
 
 static TRACES: LazyLock<bool> =
     LazyLock::new(|| std::env::var_os("CYCLOID_TRACE_MERGES").is_some());
-
-/// Without counterexamples, every false goal takes all that it is allowed.
-const FUEL_IF_BLIND: u64 = FUEL / 100;
 
 /// What the engine keeps from goal to goal.
 #[derive(Default)]

@@ -4,7 +4,8 @@
 use super::Engine;
 use super::scope::Scope;
 use super::sweep::Pass;
-use cycloid_kernel::{Op, Shape, Sort, Term};
+use crate::wiring::{sources, unsliced};
+use cycloid_kernel::{Op, Shape, Term};
 use rustc_hash::FxHashMap;
 
 const WIDE: u32 = 32;
@@ -24,7 +25,7 @@ impl Engine<'_> {
         }
         let mut images = FxHashMap::default();
         for old in self.terms.subterms(&[goal], |_| true) {
-            if self.terms.is_closed(old) && *self.terms.op(old) != Op::Witness {
+            if self.is_mergeable(old) {
                 let rebuilt = self.rebuilt(old, &images);
                 let known = self.image(scope, old, rebuilt);
                 let new = known.or_else(|| self.merge_narrow_sum(scope, rebuilt));
@@ -36,7 +37,7 @@ impl Engine<'_> {
 
     /// For some low bits of a wide sum of narrow words, the width that holds those bits and words.
     fn narrow_width(&mut self, term: Term) -> Option<u32> {
-        let (sum, low) = self.unsliced(term);
+        let (sum, low) = unsliced(self.terms, term);
         let is_short = self.terms.operands(sum).len() <= 1 + 2 * MOST_SUMMANDS;
         if *self.terms.op(sum) != Op::Sum || self.terms.width(sum) != WIDE || !is_short {
             return None;
@@ -49,16 +50,12 @@ impl Engine<'_> {
         [8, 16].into_iter().find(|width| needed <= *width)
     }
 
-    /// Merges such bits with those of the narrow sum, which the
-    /// normaliser can then flatten.
+    /// Merges such bits with those of the narrow sum, which the normaliser can then flatten.
     fn merge_narrow_sum(&mut self, scope: &mut Scope, term: Term) -> Option<Term> {
-        let (width, (sum, low)) = (self.narrow_width(term)?, self.unsliced(term));
-        let (operands, bits) = (self.terms.operands(sum).to_vec(), self.terms.width(term));
-        let pieces = summands(&operands).into_iter().flat_map(|each| self.terms.pieces(each));
-        let words = pieces.map(|piece| self.unsliced(piece).0);
-        let frontier = Vec::from_iter(words.filter(|word| self.terms.value(*word).is_none()));
-        let cut = Vec::from_iter(operands.iter().map(|each| self.terms.slice(*each, 0, width)));
-        let narrow = self.terms.build(&Op::Sum, Sort::Bits(width), &cut)?;
+        let (width, (sum, low)) = (self.narrow_width(term)?, unsliced(self.terms, term));
+        let bits = self.terms.width(term);
+        let frontier = sources(self.terms, &summands(self.terms.operands(sum)));
+        let (narrow, cut) = self.cut_down(sum, width)?;
         let is_flat = *self.terms.op(narrow) == Op::Sum && !frontier.contains(&narrow);
         let spellings = Vec::from_iter(is_flat.then(|| [&[narrow], &cut[..]].concat()));
         let to = self.terms.slice(narrow, low, bits);

@@ -7,6 +7,7 @@ use super::classes::Classes;
 use super::scope::{Merge, Scope};
 use super::sweep::Pass;
 use crate::simulate::Simulation;
+use crate::wiring::{sources, unsliced, whole};
 use cycloid_kernel::{Op, Rule, Shape, Sort, Term};
 
 const MAX_NESTING: u32 = 12;
@@ -76,7 +77,7 @@ impl Engine<'_> {
         pair: [Term; 2],
         pass: Pass,
     ) -> Option<Claim> {
-        let [(a, a_low), (b, b_low)] = pair.map(|side| self.unsliced(side));
+        let [(a, a_low), (b, b_low)] = pair.map(|side| unsliced(self.terms, side));
         let is_alike = self.terms.op(a) == self.terms.op(b)
             && self.terms.sort(a) == self.terms.sort(b)
             && a_low == b_low;
@@ -134,10 +135,10 @@ impl Engine<'_> {
         pair: [Term; 2],
         pass: Pass,
     ) -> Option<Claim> {
-        let words = pair.map(|side| self.unsliced(side).0);
+        let words = pair.map(|side| whole(self.terms, side));
         let is_arithmetic = |word: &Term| matches!(self.terms.op(*word), Op::Sum | Op::Product);
         let has_product = words.iter().any(|word| *self.terms.op(*word) == Op::Product);
-        let [a, b] = pair.map(|side| self.unsliced(side).1);
+        let [a, b] = pair.map(|side| unsliced(self.terms, side).1);
         let is_wanted = words.iter().all(is_arithmetic) && a == b && (a == 0 || has_product);
         if !is_wanted {
             return None;
@@ -160,7 +161,7 @@ impl Engine<'_> {
 
     /// A slice of a product, as one of a narrower product that has been met.
     pub(super) fn in_known_product(&mut self, classes: &Classes, slice: Term) -> Option<Merge> {
-        let (word, low) = self.unsliced(slice);
+        let (word, low) = unsliced(self.terms, slice);
         let high = low + self.terms.width(slice);
         let is_known = |bits: &u32| {
             *bits >= high
@@ -172,7 +173,7 @@ impl Engine<'_> {
     }
 
     /// The same sum or product in fewer bits, and the operands that it was made from.
-    fn cut_down(&mut self, word: Term, bits: u32) -> Option<(Term, Vec<Term>)> {
+    pub(super) fn cut_down(&mut self, word: Term, bits: u32) -> Option<(Term, Vec<Term>)> {
         if bits >= self.terms.width(word) {
             return None;
         }
@@ -183,13 +184,10 @@ impl Engine<'_> {
 
     /// A slice of a sum or product, as one of the same in fewer bits.
     fn narrowed(&mut self, slice: Term, bits: u32) -> Option<Merge> {
-        let ((word, low), width) = (self.unsliced(slice), self.terms.width(slice));
+        let ((word, low), width) = (unsliced(self.terms, slice), self.terms.width(slice));
         let (narrow, cut) = self.cut_down(word, bits)?;
         let to = self.terms.slice(narrow, low, width);
-        let pieces =
-            self.terms.operands(word).iter().flat_map(|operand| self.terms.pieces(*operand));
-        let mut frontier: Vec<Term> = pieces.map(|piece| self.unsliced(piece).0).collect();
-        frontier.retain(|input| self.terms.value(*input).is_none());
+        let frontier = sources(self.terms, self.terms.operands(word));
         let is_flat = [word, narrow].iter().all(|sum| *self.terms.op(*sum) == Op::Sum);
         let spellings = Vec::from_iter(is_flat.then(|| [&[narrow], &cut[..]].concat()));
         let shape = Shape { frontier: &frontier, spellings: &spellings };

@@ -6,7 +6,7 @@ use super::claims::{Claim, Rewriting};
 use super::scope::Merge;
 use super::structure::Context;
 use crate::Effort;
-use crate::search::has_data;
+use crate::shapes::has_data;
 use cycloid_kernel::{INDEX, Linear, Op, Rule, Term, Terms, rewritten};
 use dashu_int::IBig;
 

@@ -1,15 +1,15 @@
 //! The part of a term that one query looks into, grown step by step.
 
+use super::State;
 use super::claims::Claim;
 use super::scope::Merge;
-use super::{Engine, State};
+use crate::wiring::is_layout;
 use cycloid_kernel::{Op, Shape, Term, Terms, has_circuit};
 use dashu_int::IBig;
 use dashu_int::ops::BitTest;
 use rustc_hash::{FxHashMap, FxHashSet};
 use std::collections::{BTreeMap, BinaryHeap};
 
-const MAX_NEARBY: usize = 48;
 /// The search for the terms that two sides share looks at no more.
 const MAX_WALK: usize = 1500;
 /// An operation with more gates is for arithmetic, unless both sides do it in much the same way.
@@ -194,7 +194,7 @@ impl Region {
             walk.side_of.iter().filter(|(_, side)| side.is_none()).map(|(term, _)| *term).collect();
         let mut layouts: Vec<Term> = self.shared.iter().copied().collect();
         while let Some(term) = layouts.pop() {
-            if matches!(terms.op(term), Op::Join | Op::Slice { .. }) {
+            if is_layout(terms, term) {
                 layouts.extend(
                     terms.operands(term).iter().filter(|operand| self.shared.insert(**operand)),
                 );
@@ -282,30 +282,5 @@ pub fn is_input(terms: &Terms, term: Term) -> bool {
     match (terms.op(term), terms.operands(term)) {
         (Op::Byte, &[array, index]) => is_input(terms, array) && terms.value(index).is_some(),
         (op, _) => matches!(op, Op::Symbol(_)),
-    }
-}
-
-impl Engine<'_> {
-    /// A term and some of those not far below it, leaving out literals that are all alike.
-    pub(super) fn nearby(&self, term: Term) -> Vec<Term> {
-        let (mut found, mut next) = (vec![term], 0);
-        while next < found.len() && found.len() < MAX_NEARBY {
-            for operand in self.terms.operands(found[next]).iter().take(MAX_NEARBY) {
-                let is_dull = self.terms.small_value(*operand).is_some_and(|value| value < 2);
-                if !is_dull && self.terms.is_closed(*operand) && !found.contains(operand) {
-                    found.push(*operand);
-                }
-            }
-            next += 1;
-        }
-        found
-    }
-
-    /// The term that this one is a slice of, or itself, and where it starts.
-    pub(super) fn unsliced(&self, term: Term) -> (Term, u32) {
-        match self.terms.op(term) {
-            Op::Slice { low } => (self.terms.operands(term)[0], *low),
-            _ => (term, 0),
-        }
     }
 }

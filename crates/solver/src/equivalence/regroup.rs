@@ -1,6 +1,7 @@
 //! Finds in flat sums and gates the parts that they were made from, where other terms use those too.
 
 use super::State;
+use crate::wiring::is_layout;
 use cycloid_kernel::{Linear, Op, Term, Terms};
 use dashu_int::IBig;
 use rustc_hash::{FxHashMap, FxHashSet};
@@ -22,7 +23,7 @@ pub fn spellings(
     let (mut near, mut seen, mut next) = (vec![formula], FxHashSet::default(), 0);
     while next < near.len() && near.len() < MAX_TERMS {
         let term = near[next];
-        if !shared.contains(&term) || matches!(terms.op(term), Op::Join | Op::Slice { .. }) {
+        if !shared.contains(&term) || is_layout(terms, term) {
             near.extend(terms.operands(term).iter().filter(|operand| seen.insert(**operand)));
         }
         next += 1;

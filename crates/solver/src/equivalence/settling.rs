@@ -6,7 +6,9 @@ use super::claims::Claim;
 use super::scope::{Merge, Scope};
 use super::structure::Context;
 use crate::Effort;
-use crate::search::{has_data, is_long, recurses};
+use crate::definitions::{applied, applied_body, applied_requires, body, has_no_body, recurses};
+use crate::shapes::{has_data, is_long};
+use crate::wiring::{seams, whole};
 use cycloid_kernel::{BOOL, Op, Rule, Term};
 
 /// Definitions lead to others, but not for long.
@@ -62,35 +64,24 @@ impl Engine<'_> {
     }
 
     fn opens_freely(&self, term: Term) -> bool {
-        let Op::Apply(function) = self.terms.op(term) else { return false };
-        let body = self.terms.definition(*function).and_then(|definition| definition.body);
-        body.is_none_or(|body| !is_long(self.terms, body) && !self.recurses(term))
-    }
-
-    pub(super) fn recurses(&self, application: Term) -> bool {
-        recurses(self.terms, application)
+        let is_short = |body| !is_long(self.terms, body) && !recurses(self.terms, term);
+        matches!(self.terms.op(term), Op::Apply(_)) && body(self.terms, term).is_none_or(is_short)
     }
 
     /// A `spec fn`'s body, or what another function's `ensures` says that its result is.
     pub(super) fn definition_of(&mut self, context: &Context, application: Term) -> Option<Merge> {
-        let Op::Apply(function) = *self.terms.op(application) else { return None };
-        let definition = self.terms.definition(function)?.clone();
-        let arguments = self.terms.operands(application).iter().copied();
-        let bindings = Vec::from_iter(definition.parameters.iter().copied().zip(arguments));
-        let statement = match definition.body {
-            Some(body) => {
-                let value = self.terms.substitute(body, &bindings);
-                self.terms.equal(application, value)
-            }
-            None => self.terms.substitute(definition.ensures, &bindings),
+        let value = applied_body(self.terms, application);
+        let statement = match value {
+            Some(value) => self.terms.equal(application, value),
+            None => applied(self.terms, application, |definition| Some(definition.ensures))?,
         };
         let to = self.other_side(statement, application)?;
-        let requires = self.terms.substitute(definition.requires, &bindings);
+        let requires = applied_requires(self.terms, application)?;
         let is_met = match requires {
             Term::TRUE => Claim::assumed(requires),
             _ => self.by_arithmetic(&context.scope.facts, requires, Effort::Moderate)?,
         };
-        let rule = Rule::Unfold { body: definition.body.is_some() };
+        let rule = Rule::Unfold { body: value.is_some() };
         let theorem = self.solver.axiom(self.terms, rule, &[application])?;
         Some(Merge { to, equality: self.discharge(statement, theorem, &[is_met])? })
     }
@@ -143,20 +134,15 @@ impl Engine<'_> {
                 && self.terms.operands(*side).iter().any(|x| self.is_unknown(*x))
         };
         match [a, b].into_iter().find(is_row) {
-            Some(row) => self.cut_at(a, b, self.seams(row)),
+            Some(row) => self.cut_at(a, b, seams(self.terms, row)),
             None => self.piecewise(a, b),
         }
     }
 
     /// Whether a term is a symbol, or part of a symbol or of a result that has no definition.
     fn is_unknown(&self, term: Term) -> bool {
-        let is_part = matches!(self.terms.op(term), Op::Slice { .. });
-        match self.terms.op(if is_part { self.terms.operands(term)[0] } else { term }) {
-            Op::Apply(function) => {
-                is_part && self.terms.definition(*function).is_some_and(|x| x.body.is_none())
-            }
-            op => matches!(op, Op::Symbol(_)),
-        }
+        let all = whole(self.terms, term);
+        matches!(self.terms.op(all), Op::Symbol(_)) || all != term && has_no_body(self.terms, all)
     }
 
     /// Only a symbol for data gives way, since the facts about numbers are never rewritten.

@@ -5,7 +5,9 @@ use super::Engine;
 use super::claims::{Claim, Rewriting};
 use super::scope::{Merge, Scope};
 use crate::Effort;
-use crate::search::has_data;
+use crate::definitions::{body, recurses};
+use crate::shapes::has_data;
+use crate::wiring::{is_layout, seams};
 use cycloid_kernel::{BOOL, Op, Rule, Sort, Term};
 use rustc_hash::FxHashSet;
 
@@ -96,15 +98,12 @@ impl Engine<'_> {
     fn open_condition(&self, goal: Term) -> Option<Term> {
         let sides = self.terms.operands(goal).iter().filter(|_| *self.terms.op(goal) == Op::Equal);
         let pieces = sides.flat_map(|side| {
-            self.terms.subterms(&[*side], |x| self.is_layout(x) || *self.terms.op(x) == Op::Select)
+            self.terms
+                .subterms(&[*side], |x| is_layout(self.terms, x) || *self.terms.op(x) == Op::Select)
         });
         let selections = pieces.filter(|term| *self.terms.op(*term) == Op::Select);
         let mut conditions = selections.map(|term| self.terms.operands(term)[0]);
         conditions.find(|x| !has_data(self.terms, *x)).map(|condition| self.atom(condition))
-    }
-
-    fn is_layout(&self, term: Term) -> bool {
-        matches!(self.terms.op(term), Op::Join | Op::Slice { .. })
     }
 
     fn prove_equal(
@@ -124,18 +123,8 @@ impl Engine<'_> {
 
     /// That the pieces between shared seams are equal, and that this is just to say that both are.
     pub(super) fn piecewise(&mut self, a: Term, b: Term) -> Option<(Term, Claim)> {
-        let [own, other] = [a, b].map(|side| self.seams(side));
+        let [own, other] = [a, b].map(|side| seams(self.terms, side));
         self.cut_at(a, b, own.into_iter().filter(|seam| other.contains(seam)).collect())
-    }
-
-    pub(super) fn seams(&self, term: Term) -> Vec<u32> {
-        let pieces =
-            if self.terms.width(term) > 0 { self.terms.pieces(term) } else { Default::default() };
-        let ends = pieces.into_iter().scan(0, |end, piece| {
-            *end += self.terms.width(piece);
-            Some(*end)
-        });
-        ends.filter(|end| *end < self.terms.width(term)).collect()
     }
 
     pub(super) fn cut_at(&mut self, a: Term, b: Term, cuts: Vec<u32>) -> Option<(Term, Claim)> {
@@ -243,17 +232,17 @@ impl Engine<'_> {
             Vec::from_iter(sides.iter().flat_map(|side| self.applications_in(*side)));
         let is_shared = self.terms.op(sides[0]) == self.terms.op(sides[1]);
         subjects.retain(|x| {
-            context.steps < MAX_STEPS && (self.recurses(*x) || !is_shared && self.calls_others(*x))
+            context.steps < MAX_STEPS
+                && (recurses(self.terms, *x) || !is_shared && self.calls_others(*x))
         });
-        let newest = subjects.into_iter().max_by_key(|x| (self.recurses(*x), *x))?;
+        let newest = subjects.into_iter().max_by_key(|x| (recurses(self.terms, *x), *x))?;
         let merge = self.definition_of(context, newest)?;
         let mut inner = Context { steps: context.steps + 2, ..context.clone() };
         self.prove_replaced(&mut inner, goal, &[(newest, merge)])
     }
 
     fn calls_others(&self, application: Term) -> bool {
-        let Op::Apply(function) = self.terms.op(application) else { return false };
-        let body = self.terms.definition(*function).and_then(|definition| definition.body);
+        let body = body(self.terms, application);
         let is_call = |term: &Term| matches!(self.terms.op(*term), Op::Apply(_));
         self.terms.subterms(body.as_slice(), |_| true).iter().any(is_call)
     }
@@ -279,7 +268,7 @@ impl Engine<'_> {
         let mut parts = vec![term];
         parts.extend(
             self.terms
-                .subterms(&[term], |x| self.is_layout(x))
+                .subterms(&[term], |x| is_layout(self.terms, x))
                 .iter()
                 .flat_map(|x| self.terms.operands(*x)),
         );

@@ -7,6 +7,9 @@ use super::{Outcome, Prover, Stop};
 use dashu_int::IBig;
 use dashu_int::ops::{Abs, DivEuclid};
 
+/// A comparison of more variables bounds only the latest of them.
+const MAX_NARROWED: usize = 20;
+
 #[derive(Clone)]
 pub struct Bound {
     pub value: IBig,
@@ -268,6 +271,3 @@ impl Prover<'_> {
         (first.unwrap_or(usize::MAX)..self.case.settled).try_for_each(|group| self.narrow(group))
     }
 }
-
-/// A comparison of more variables bounds only the latest of them.
-const MAX_NARROWED: usize = 20;

@@ -2,10 +2,10 @@
 //! one step of a recursion, that a function cannot tell two arrays apart, and that two loads are the
 //! same word.
 
-use super::lemmas::is_recursive;
 use super::numerals::is_numeral;
-use crate::computations::about_lengths;
-use crate::search::has_data;
+use crate::definitions::{applied_body, recurses};
+use crate::relevance::about_lengths;
+use crate::shapes::has_data;
 use crate::{Effort, Solver};
 use cycloid_kernel::{Op, Rule, Sort, Term, Terms, Theorem};
 use rustc_hash::FxBuildHasher;
@@ -88,7 +88,7 @@ pub fn bridges(
     let (lengths, frames, bridges) = (about_lengths(terms, facts), facts.to_vec(), Vec::new());
     let attempts = MAX_ATTEMPTS;
     let mut builder = Builder { solver, terms, facts, lengths, frames, bridges, attempts };
-    let is_other = |terms: &Terms, x| is_recursive(terms, x) && !is_numeral(terms, x);
+    let is_other = |terms: &Terms, x| recurses(terms, x) && !is_numeral(terms, x);
     let known = gather(builder.terms, facts, is_other);
     for application in gather(builder.terms, &[goal], is_other) {
         let steps = builder.steps_in(application);
@@ -256,7 +256,7 @@ impl Builder<'_> {
             }
         }
         let (steps, arm) = (steps.checked_sub(1)?, self.unfold(application)?);
-        for inner in gather(self.terms, &[arm], |x, t| is_recursive(x, t) && !is_numeral(x, t)) {
+        for inner in gather(self.terms, &[arm], |x, t| recurses(x, t) && !is_numeral(x, t)) {
             self.connect(inner, known, steps);
         }
         Some(())
@@ -264,7 +264,7 @@ impl Builder<'_> {
 
     /// Takes one step of a recursion, and gives the arm of its `if` that the facts choose.
     pub(super) fn unfold(&mut self, application: Term) -> Option<Term> {
-        let body = super::lemmas::body(self.terms, application)?;
+        let body = applied_body(self.terms, application)?;
         let (&Op::Select, &[condition, then, otherwise]) =
             (self.terms.op(body), self.terms.operands(body))
         else {

@@ -3,9 +3,10 @@
 use super::bounds::Bound;
 use super::facts::{Claim, FactId, Reason};
 use super::polynomial::Var;
-use super::survey::{Arm, is_gate, polarity};
+use super::survey::Arm;
 use super::system::Kind;
 use super::{Outcome, Prover, Stop, absurdity};
+use crate::shapes::{has_data, is_gate, polarity};
 use cycloid_kernel::{Op, Rule, Term};
 use dashu_int::IBig;
 use rustc_hash::FxHashMap;
@@ -324,7 +325,7 @@ impl Prover<'_> {
                 let is_and = *self.terms.op(gate) == Op::And;
                 let is_explained = gate_value(self.terms.op(gate), &inputs).is_some();
                 let is_relevant = of_goal
-                    || source == Source::Data && crate::search::has_data(self.terms, gate)
+                    || source == Source::Data && has_data(self.terms, gate)
                     || self
                         .variables_in(gate)
                         .iter()

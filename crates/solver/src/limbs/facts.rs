@@ -2,7 +2,7 @@
 
 use super::Prover;
 use super::polynomial::{Monomial, Polynomial, Var};
-use cycloid_kernel::{Linear, Op, Rule, Sort, Term, Terms, Theorem, comparison};
+use cycloid_kernel::{Linear, Rule, Sort, Term, Theorem, comparison};
 use dashu_int::IBig;
 use rustc_hash::FxHashSet;
 use std::rc::Rc;
@@ -62,15 +62,6 @@ impl Claim {
     pub fn holds(&self, values: &[IBig]) -> bool {
         let value = self.value.value(values);
         value.is_zero() || !self.is_equation && value > IBig::ZERO
-    }
-}
-
-/// The integers that some multiples are products of.
-pub fn factors(terms: &Terms, multiple: Term) -> Vec<Term> {
-    if *terms.op(multiple) == Op::Product {
-        terms.operands(multiple).into()
-    } else {
-        vec![multiple]
     }
 }
 

@@ -3,8 +3,8 @@
 
 use super::bridges::gather;
 use super::numerals::{has_numerals, is_numeral};
-use crate::computations::about_lengths;
-use crate::search::has_data;
+use crate::relevance::about_lengths;
+use crate::shapes::has_data;
 use crate::{Effort, Solver, Unproved};
 use cycloid_kernel::{Op, Rule, Sort, Term, Terms, Theorem};
 
@@ -20,7 +20,7 @@ pub fn by_cases(
     let given = facts.clone();
     facts.retain(|fact| !alternatives(terms, *fact).iter().any(|each| given.contains(each)));
     let Some(guard) = open_guard(terms, &facts, goal).filter(|_| guards > 0) else {
-        return super::prove_case(solver, terms, &facts, goal, effort);
+        return super::goals::prove_case(solver, terms, &facts, goal, effort);
     };
     let (mut steps, mut clause, ways) = (Vec::new(), vec![goal], [guard, terms.not(guard)]);
     for way in ways {

@@ -1,12 +1,12 @@
 //! Refutes an inequality by linear programming over monomials.
 //!
-//! Each equation is solved for its most significant output, so that carry chains telescope. What is
-//! left has only bounds to meet. That is a first basis, and nearly always the last. The simplex
-//! method takes in whichever bounds and constraints its best point breaks, and then a carry that is
-//! not a whole number there is tried both ways.
+//! The relaxed inequality is a first basis, and nearly always the last. The simplex method takes in
+//! whichever bounds and constraints its best point breaks, and then a carry that is not a whole
+//! number there is tried both ways.
 
 use super::facts::{Combination, FactId, Reason};
-use super::polynomial::{Monomial, Polynomial, Var, divided, gcd};
+use super::polynomial::{Monomial, Polynomial, Var, gcd};
+use super::relaxation::Relaxed;
 use super::simplex::{Row, Solution, Tableau};
 use super::{Outcome, Prover};
 use dashu_int::IBig;
@@ -18,7 +18,6 @@ use std::collections::BTreeSet;
 const MAX_CUTS: usize = 40;
 /// For a guess that is worth only a quick try.
 const FEW_CUTS: usize = 8;
-const MAX_DEGREE: usize = 6;
 const MAX_PIVOTS: usize = 60;
 pub const MAX_BRANCHING: u32 = 3;
 /// A variable with more values than this is not branched on.
@@ -29,29 +28,14 @@ const ENDLESS_BITS: usize = 1 << 13;
 const FRACTION_STEPS: usize = 3;
 
 /// A fact, and the sign with which it is taken.
-type Cut = (FactId, IBig);
-
-/// A sum of facts in which no equation can be used any more.
-struct Relaxed {
-    total: Polynomial,
-    scale: IBig,
-    /// The monomials that were replaced, and how much of each there was.
-    replaced: Vec<(Monomial, IBig, IBig)>,
-}
-
-/// The greatest value of a polynomial, kept up to date as it changes.
-#[derive(Default)]
-struct Ceiling {
-    bounded: IBig,
-    unbounded: isize,
-}
+pub type Cut = (FactId, IBig);
 
 #[derive(Default)]
-struct Program {
+pub struct Program {
     tableau: Tableau,
-    aim: FactId,
+    pub aim: FactId,
     /// The facts that may be multiplied, relaxed.
-    factors: Vec<(FactId, Polynomial)>,
+    pub factors: Vec<(FactId, Polynomial)>,
     /// Whether products are cuts too. They cost too much to try again in each branch.
     multiplies: bool,
     columns: FxHashMap<Monomial, usize>,
@@ -118,168 +102,6 @@ impl Prover<'_> {
         })
     }
 
-    fn opened_degree(&self) -> usize {
-        let has_few = self.variables.len() < super::FEW_VARIABLES / 4;
-        if self.is_unbounded { usize::MAX } else { 1 + usize::from(self.multiplies && has_few) }
-    }
-
-    /// The product of two inequalities that the point breaks by most, of those that bear on a sum.
-    fn broken_product(&mut self, program: &mut Program, sum: &Relaxed) -> Outcome<Option<FactId>> {
-        let mut rows = Vec::new();
-        for fact in self.special_facts() {
-            if !self.facts[fact].claim.is_equation && rows.iter().all(|(known, _)| *known != fact) {
-                rows.push((fact, self.relax(vec![(fact, IBig::ONE)])?.total));
-            }
-        }
-        let mut worst = (RBig::ZERO, None);
-        for [first, second] in self.cancelling_pairs(&sum.total, &rows) {
-            let product = self.value(first).product(&self.value(second));
-            let size = product.multiples().filter(|x| x.0.len() > 1).map(|x| x.1.abs()).max();
-            let value = self.sum_at_point(program, &product) / size.unwrap_or(IBig::ONE);
-            worst = worst.min((value, Some((first, second))));
-        }
-        Ok(worst.1.map(|(first, second)| self.product(first, second)))
-    }
-
-    /// As [`Self::broken_product`], but equations and the aim are factors too, and a product that
-    /// brings in fewer new monomials comes first. With no sum, it may bear on any fact.
-    fn plainest_product(
-        &mut self,
-        program: &mut Program,
-        sum: Option<&Polynomial>,
-    ) -> Outcome<Option<Cut>> {
-        if program.factors.is_empty() {
-            for fact in self
-                .special_facts()
-                .into_iter()
-                .chain([program.aim])
-                .chain(self.bounds_of_replaced())
-            {
-                if program.factors.iter().all(|(known, _)| *known != fact) {
-                    program.factors.push((fact, self.relax_alone(fact)?));
-                }
-            }
-        }
-        let is_equation = |(fact, _): &(FactId, Polynomial)| self.facts[*fact].claim.is_equation;
-        let (equations, rows): (Vec<_>, Vec<_>) =
-            program.factors.iter().cloned().partition(is_equation);
-        let all = program.factors.iter().map(|(_, row)| row.clone());
-        let all = all.chain(equations.iter().map(|(_, row)| row.negated()));
-        let mut candidates = BTreeSet::new();
-        for sum in sum.map_or_else(|| all.collect(), |sum| vec![sum.clone()]) {
-            candidates.extend(self.cancelling_multiples(&sum, &equations));
-            for [first, second] in self.cancelling_pairs(&sum, &rows) {
-                candidates.insert(self.product(first, second));
-            }
-        }
-        let most = program.factors.iter().map(|(_, row)| row.degree() + 1).max().unwrap_or(0);
-        candidates.retain(|fact| self.value(*fact).degree() <= most.min(MAX_DEGREE));
-        let mut best = None;
-        for fact in candidates {
-            let (value, is_equation) =
-                (self.sum_at_point(program, &self.value(fact)), self.facts[fact].claim.is_equation);
-            if value < RBig::ZERO || is_equation && !value.is_zero() {
-                let total = self.relax_alone(fact)?;
-                let is_new = |x: &&Monomial| {
-                    x.len() > 1 && program.factors.iter().all(|(_, row)| !row.0.contains_key(*x))
-                };
-                let new = total.0.keys().filter(is_new).count();
-                let rank = (new, total.0.len(), fact, -value.numerator().signum());
-                best = best.into_iter().chain((new <= self.novelty).then_some(rank)).min();
-            }
-        }
-        Ok(best.map(|(.., fact, sign)| (fact, sign)))
-    }
-
-    /// The bounds of the variables that relaxing does away with.
-    fn bounds_of_replaced(&mut self) -> Vec<FactId> {
-        let mut facts = Vec::new();
-        for var in 0..self.variables.len() as Var {
-            if !self.is_fixed(var) && self.replacement(&[var]).is_some() {
-                facts.extend(self.case.bounds[var as usize].iter().flatten().map(|x| x.fact));
-            }
-        }
-        facts
-    }
-
-    fn relax_alone(&mut self, fact: FactId) -> Outcome<Polynomial> {
-        Ok(self.relax(vec![(fact, IBig::ONE)])?.total)
-    }
-
-    /// The equation that replaces a monomial. A product is not opened up into further products.
-    fn replacement(&mut self, monomial: &[Var]) -> Option<FactId> {
-        let fixed = monomial.iter().find_map(|var| Some((*var, self.case.fixed[*var as usize]?)));
-        let (var, equation) = fixed.or_else(|| {
-            monomial.iter().find_map(|&var| {
-                let group = self.variables[var as usize].group;
-                let equation = self.case.equations[group]?;
-                let top = self.groups[group].outputs.iter().rfind(|x| !self.is_fixed(**x));
-                let is_modest =
-                    monomial.len() <= self.opened_degree() || self.value(equation).is_linear();
-                (top == Some(&var) && is_modest).then_some((var, equation))
-            })
-        })?;
-        Some(self.scaled(equation, divided(monomial, &[var])?))
-    }
-
-    /// Replaces monomials, the latest first, and stops as soon as the bounds make the sum negative.
-    fn relax(&mut self, mut combination: Combination) -> Outcome<Relaxed> {
-        let mut relaxed =
-            Relaxed { total: Polynomial::default(), scale: IBig::ONE, replaced: vec![] };
-        let (mut ceiling, mut pending, mut added) = (Ceiling::default(), BTreeSet::new(), 0);
-        loop {
-            for (fact, factor) in &combination[added..] {
-                let value = self.value(*fact);
-                self.spend(value.0.len())?;
-                for (monomial, k) in &value.0 {
-                    self.accumulate(&mut relaxed.total, &mut ceiling, monomial, factor * k);
-                    pending.insert(monomial.clone());
-                }
-            }
-            added = combination.len();
-            if ceiling.unbounded == 0 && ceiling.bounded < IBig::ZERO {
-                return self.exceed(combination, &relaxed.total).map_or(Ok(relaxed), Err);
-            }
-            let Some(monomial) = pending.pop_last() else { return Ok(relaxed) };
-            let amount = relaxed.total.coefficient(&monomial);
-            if !amount.is_zero()
-                && let Some(equation) = self.replacement(&monomial)
-            {
-                let pivot = self.value(equation).coefficient(&monomial);
-                let needed = (&pivot / gcd(&amount, &pivot)).abs();
-                relaxed.replaced.push((monomial, amount.clone(), relaxed.scale.clone()));
-                if !needed.is_one() {
-                    self.spend((combination.len() + relaxed.total.0.len()) / 8)?;
-                    combination.iter_mut().for_each(|(_, factor)| *factor *= &needed);
-                    relaxed.total.scale(&needed);
-                    relaxed.scale *= &needed;
-                    ceiling.bounded *= &needed;
-                }
-                combination.push((equation, -(amount * needed) / pivot));
-            }
-        }
-    }
-
-    fn accumulate(
-        &self,
-        total: &mut Polynomial,
-        ceiling: &mut Ceiling,
-        monomial: &Monomial,
-        more: IBig,
-    ) {
-        let old = total.0.remove(monomial).unwrap_or_default();
-        match self.side(monomial, &old, true) {
-            Some(most) => ceiling.bounded -= most,
-            None => ceiling.unbounded -= 1,
-        }
-        let new = old + more;
-        match self.side(monomial, &new, true) {
-            Some(most) => ceiling.bounded += most,
-            None => ceiling.unbounded += 1,
-        }
-        total.add(monomial.clone(), new);
-    }
-
     fn end(&self, monomial: &[Var], upper: bool) -> RBig {
         let endless = || IBig::from(if upper { 1 } else { -1 }) << ENDLESS_BITS;
         self.extreme(monomial, upper).unwrap_or_else(endless).into()
@@ -312,10 +134,18 @@ impl Prover<'_> {
         value
     }
 
-    fn sum_at_point(&mut self, program: &mut Program, polynomial: &Polynomial) -> RBig {
+    pub(super) fn sum_at_point(&mut self, program: &mut Program, polynomial: &Polynomial) -> RBig {
         program.tableau.work += polynomial.0.len();
         let parts = polynomial.0.iter().map(|(monomial, k)| self.at_point(program, monomial) * k);
         parts.fold(RBig::ZERO, |sum, part| sum + part)
+    }
+
+    /// If the point breaks a fact, the sign with which that is a cut.
+    pub(super) fn breach(&mut self, program: &mut Program, fact: FactId) -> Option<IBig> {
+        let value = self.sum_at_point(program, &self.value(fact));
+        let is_broken =
+            value < RBig::ZERO || self.facts[fact].claim.is_equation && !value.is_zero();
+        is_broken.then(|| -value.numerator().signum())
     }
 
     /// A fact that the point breaks: one that is special to this case, or else a bound that the
@@ -327,9 +157,8 @@ impl Prover<'_> {
         cuts: &[Relaxed],
     ) -> Outcome<Option<Cut>> {
         for fact in self.special_facts() {
-            let value = self.sum_at_point(program, &self.value(fact));
-            if value < RBig::ZERO || self.facts[fact].claim.is_equation && !value.is_zero() {
-                return Ok(Some((fact, -value.numerator().signum())));
+            if let Some(sign) = self.breach(program, fact) {
+                return Ok(Some((fact, sign)));
             }
         }
         let sums = [relaxed].into_iter().chain(cuts.iter().rev());
@@ -366,7 +195,7 @@ impl Prover<'_> {
     }
 
     /// The latest first.
-    fn special_facts(&self) -> Vec<FactId> {
+    pub(super) fn special_facts(&self) -> Vec<FactId> {
         let groups = self.case.watched.iter().rev().map(|var| self.variables[*var as usize].group);
         let outputs = groups.flat_map(|group| &self.groups[group].outputs);
         let bounds = outputs.flat_map(|var| self.case.bounds[*var as usize].iter().flatten());

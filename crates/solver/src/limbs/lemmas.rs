@@ -1,10 +1,12 @@
 //! Spells out predicates, and quantifiers over a few constants.
 
 use super::facts::Reason;
-use super::survey::is_gate;
 use super::{Outcome, Prover};
+use crate::definitions::{applied_body, applied_requires, recurses};
+use crate::shapes::is_gate;
+use crate::wiring::whole;
 use crate::{Effort, Solver, Unproved};
-use cycloid_kernel::{Definition, INDEX, Op, Rule, Term, Terms, Theorem};
+use cycloid_kernel::{INDEX, Op, Rule, Term, Terms, Theorem};
 use rustc_hash::FxHashSet;
 
 /// A quantifier is spelt out if its range ends by here.
@@ -32,37 +34,17 @@ pub fn extent(terms: &mut Terms, forall: Term) -> Option<u16> {
     Some(last.map_or(MAX_INSTANCES, |last| last + 1))
 }
 
-pub fn is_recursive(terms: &Terms, application: Term) -> bool {
-    let op @ Op::Apply(function) = terms.op(application) else { return false };
-    let body = terms.definition(*function).and_then(|definition| definition.body);
-    terms.subterms(body.as_slice(), |_| true).into_iter().any(|term| terms.op(term) == op)
-}
-
-/// A part of a function's definition, for the arguments of an application.
-fn part(terms: &mut Terms, application: Term, of: fn(&Definition) -> Option<Term>) -> Option<Term> {
-    let Op::Apply(function) = *terms.op(application) else { return None };
-    let definition = terms.definition(function)?;
-    let arguments = terms.operands(application).iter().copied();
-    let bindings: Vec<_> = definition.parameters.iter().copied().zip(arguments).collect();
-    of(definition).map(|part| terms.substitute(part, &bindings))
-}
-
-pub fn body(terms: &mut Terms, application: Term) -> Option<Term> {
-    part(terms, application, |definition| definition.body)
-}
-
 /// The body of an application, unless it leads on to a recursion that may not end.
 pub fn unfolded(terms: &mut Terms, application: Term) -> Option<Term> {
-    let is_defined = part(terms, application, |x| Some(x.requires))? == Term::TRUE;
-    let value = body(terms, application).filter(|_| is_defined)?;
+    let is_defined = applied_requires(terms, application)? == Term::TRUE;
+    let value = applied_body(terms, application).filter(|_| is_defined)?;
     let is_open = terms.pieces(value).iter().any(|piece| *terms.op(*piece) == Op::Select);
-    (!is_open || !is_recursive(terms, application)).then_some(value)
+    (!is_open || !recurses(terms, application)).then_some(value)
 }
 
 /// What a formula that applies a predicate says.
 pub fn meaning(terms: &mut Terms, formula: Term) -> Option<Term> {
-    let is_cut = matches!(terms.op(formula), Op::Slice { .. });
-    let application = if is_cut { terms.operands(formula)[0] } else { formula };
+    let application = whole(terms, formula);
     let value = unfolded(terms, application)?;
     Some(terms.substitute(formula, &[(application, value)]))
 }
@@ -75,8 +57,7 @@ pub fn lemmas(terms: &mut Terms, facts: &[Term], goal: Term) -> Vec<Lemma> {
         if !seen.insert(term) {
             continue;
         }
-        let inner =
-            if let Op::Slice { .. } = terms.op(term) { terms.operands(term)[0] } else { term };
+        let inner = whole(terms, term);
         if is_gate(terms, term) {
             pending.extend(terms.operands(term).iter().map(|input| (*input, is_aim)));
         } else if let Op::Forall { .. } = terms.op(term) {

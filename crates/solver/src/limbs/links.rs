@@ -1,7 +1,6 @@
 //! Reads the facts that say that a stretch of one array is a stretch of an older one.
 
-use super::survey::is_gate;
-use crate::search::has_data;
+use crate::shapes::{has_data, is_gate};
 use cycloid_kernel::{INDEX, Linear, Op, Term, Terms, comparison};
 
 /// Between its ends, `array` has the bytes that `source` has `distance` further on.

@@ -7,31 +7,44 @@
 
 mod bounds;
 mod bridges;
+mod carries;
 mod cases;
+mod divisors;
 mod equations;
 mod facts;
+mod fit;
+mod goals;
 mod guards;
 mod ideal;
+mod idioms;
 mod inequalities;
 mod lemmas;
 mod links;
 mod numerals;
+mod operations;
 mod pieces;
 mod pins;
 mod polynomial;
 mod powers;
 mod products;
+mod reduction;
+mod relaxation;
 mod samples;
+mod segments;
 mod signs;
 mod simplex;
 mod survey;
 mod system;
 mod unbounded;
 
+pub use fit::{Fit, fit};
+pub use goals::prove;
+pub use numerals::has_numerals;
+
 use crate::{Effort, Model, Solver, Unproved, show};
 use bridges::Bridge;
 use cases::Case;
-use cycloid_kernel::{Op, Rule, Sort, Term, Terms, Theorem};
+use cycloid_kernel::{Op, Rule, Term, Terms, Theorem};
 use dashu_int::IBig;
 use facts::{Claim, Fact, FactId, Proved, Reason};
 use polynomial::{Monomial, Polynomial, Var};
@@ -51,16 +64,6 @@ const SAMPLING_STEPS: usize = 1_500_000;
 /// In about the multiplications of coefficients: so many, and so many more for each variable.
 const BASE_STEPS: usize = 1_500_000;
 const STEPS_PER_VARIABLE: usize = 4_000;
-/// A goal about integers with this many operations on words in it suits this engine best.
-const MANY_OPERATIONS: usize = 6;
-
-/// How well a goal suits this engine.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Fit {
-    Poor,
-    Fair,
-    Good,
-}
 
 /// Why work on a case ends early.
 enum Stop {
@@ -79,7 +82,6 @@ struct Prover<'a> {
     variables: Vec<Variable>,
     by_number: FxHashMap<Term, Var>,
     groups: Vec<Group>,
-
     /// The groups that each condition selects for.
     choices: FxHashMap<Term, Vec<usize>>,
     /// What is split on when all else fails, the last first.
@@ -113,133 +115,7 @@ struct Prover<'a> {
     case: Case,
 }
 
-pub use numerals::has_numerals;
-
-pub fn fit(terms: &mut Terms, facts: &[Term], goal: Term) -> Fit {
-    if lemmas::extent(terms, goal).is_some() {
-        let inside = terms.subterms(&[goal], |_| true);
-        let has_words =
-            inside.iter().any(|x| terms.origin(*x).is_some() || *terms.op(*x) == Op::Power);
-        return if has_words { Fit::Fair } else { Fit::Poor };
-    }
-    let is_scalar =
-        |term| !matches!(terms.op(term), Op::Forall { .. }) && terms.sort(term) != Sort::Bytes;
-    let inside = terms.subterms(&[goal], is_scalar);
-    let has_integers = inside.iter().any(|term| terms.sort(*term) == Sort::Int);
-    let is_defined = |term: &Term| match terms.op(*term) {
-        Op::Apply(function) => terms.definition(*function).is_some_and(|x| x.body.is_some()),
-        _ => false,
-    };
-    if inside.iter().any(|term| numerals::is_numeral(terms, *term)) {
-        return Fit::Good;
-    } else if !inside.is_empty() && facts.iter().any(|fact| has_numerals(terms, *fact)) {
-        return Fit::Fair;
-    } else if !has_integers && inside.iter().any(is_defined) {
-        return Fit::Poor;
-    }
-    let is_product = |term: &Term| matches!(terms.op(*term), Op::Product | Op::Power);
-    match inside.iter().filter(|term| terms.origin(**term).is_some()).count() {
-        MANY_OPERATIONS.. if has_integers => Fit::Good,
-        0 if !inside.iter().any(is_product) => Fit::Poor,
-        _ => Fit::Fair,
-    }
-}
-
-/// A clause of `goal` and the negations of some of `facts`. A model, if there is one, has been
-/// checked to meet the facts and break the goal.
-pub fn prove(
-    solver: &mut Solver,
-    terms: &mut Terms,
-    facts: &[Term],
-    goal: Term,
-    effort: Effort,
-) -> Result<Theorem, Unproved> {
-    if let Some(count) = lemmas::extent(terms, goal) {
-        return lemmas::by_instances(solver, terms, (goal, count), |solver, terms, instance| {
-            let quick = solver.prove(terms, facts, instance, Effort::Quick);
-            quick.or_else(|_| prove(solver, terms, facts, instance, effort))
-        });
-    }
-    if let Some(meaning) =
-        lemmas::meaning(terms, goal).filter(|x| lemmas::extent(terms, *x).is_some())
-    {
-        let meant = prove(solver, terms, facts, meaning, effort)?;
-        let link = prove_with(solver, terms, (&[meaning], &[]), goal, effort)?;
-        let others = solver.clause(meant).iter().filter(|formula| **formula != meaning);
-        let clause: Vec<Term> = others.copied().chain([goal]).collect();
-        return solver
-            .derive(terms, Rule::Resolve, &[meant, link], &clause)
-            .ok_or_else(Unproved::default);
-    }
-    let parts = bridges::conjuncts(solver, terms, facts);
-    let mut plain = facts.to_vec();
-    plain.retain(|fact| parts.is_empty() || *terms.op(*fact) != Op::And);
-    plain.extend(parts.iter().map(|part| part.formula));
-    let theorem = guards::by_cases(solver, terms, (&plain, goal), (effort, guards::MAX_GUARDS))?;
-    without_bridges(solver, terms, theorem, parts)
-}
-
-/// An equation seldom needs to know how large the arrays' numbers are.
-fn prove_case(
-    solver: &mut Solver,
-    terms: &mut Terms,
-    facts: &[Term],
-    goal: Term,
-    effort: Effort,
-) -> Result<Theorem, Unproved> {
-    if *terms.op(goal) == Op::Equal && numerals::has_numerals(terms, goal) {
-        let bridges = bridges::bridges(solver, terms, (facts, goal), false);
-        let outcome = prove_over(solver, terms, (facts, bridges), goal, Effort::Quick);
-        if !matches!(outcome, Err(Unproved { model: None })) {
-            return outcome;
-        }
-    }
-    let bridges = bridges::bridges(solver, terms, (facts, goal), true);
-    prove_over(solver, terms, (facts, bridges), goal, effort)
-}
-
-fn prove_over(
-    solver: &mut Solver,
-    terms: &mut Terms,
-    (facts, bridges): (&[Term], Vec<Bridge>),
-    goal: Term,
-    effort: Effort,
-) -> Result<Theorem, Unproved> {
-    let others = bridges.iter().filter(|bridge| bridge.term.is_none()).map(|bridge| bridge.formula);
-    let facts = Vec::from_iter(facts.iter().copied().chain(others));
-    let theorem = match prove_with(solver, terms, (&facts, &bridges), goal, effort) {
-        // The general search knows more of divisibility, and of gates.
-        Err(Unproved { model: None }) if effort != Effort::Quick && !bridges.is_empty() => {
-            let all = facts.iter().copied().chain(bridges.iter().map(|bridge| bridge.formula));
-            let theorem = solver.prove(terms, &Vec::from_iter(all), goal, Effort::Quick);
-            theorem.map_err(|_| Unproved::default())?
-        }
-        outcome => outcome?,
-    };
-    without_bridges(solver, terms, theorem, bridges)
-}
-
-/// The same theorem, resting on what the bridges rest on.
-fn without_bridges(
-    solver: &mut Solver,
-    terms: &mut Terms,
-    theorem: Theorem,
-    bridges: Vec<Bridge>,
-) -> Result<Theorem, Unproved> {
-    let (mut clause, mut steps) = (solver.clause(theorem).to_vec(), Vec::new());
-    for bridge in bridges {
-        let denial = terms.not(bridge.formula);
-        if clause.contains(&denial) {
-            clause.retain(|formula| *formula != denial);
-            clause.extend(solver.clause(bridge.theorem).iter().filter(|x| **x != bridge.formula));
-            steps.push(bridge.theorem);
-        }
-    }
-    steps.push(theorem);
-    solver.derive(terms, Rule::Resolve, &steps, &clause).ok_or_else(Unproved::default)
-}
-
-/// As [`prove`], but the clause may deny the bridges too.
+/// Runs the engine once. As [`prove`], but the clause may deny the bridges too.
 fn prove_with(
     solver: &mut Solver,
     terms: &mut Terms,
@@ -294,7 +170,6 @@ impl<'a> Prover<'a> {
             variables: Vec::new(),
             by_number: FxHashMap::default(),
             groups: Vec::new(),
-
             choices: FxHashMap::default(),
             conditions: conditions.into_iter().collect(),
             multiplies: false,
@@ -321,23 +196,26 @@ impl<'a> Prover<'a> {
         for formula in [facts, &prover.conditions].concat() {
             prover.variables_in(formula);
         }
-        let aims = prover.lemmas.iter().filter(|lemma| lemma.is_aim).map(|lemma| lemma.formula);
-        let aims: Vec<Term> = aims.chain([goal]).collect();
-        let mut pending: Vec<Var> =
-            aims.into_iter().flat_map(|aim| prover.variables_in(aim)).collect();
-
-        while let Some(var) = pending.pop() {
-            let group = prover.variables[var as usize].group;
-            if !std::mem::replace(&mut prover.groups[group].is_needed, true) {
-                pending.extend(&prover.groups[group].inputs);
-            }
-        }
+        prover.mark_needed(goal);
         let is_integer = |x: &Variable| {
             matches!(prover.terms.op(x.number), Op::Symbol(_) | Op::Power | Op::Apply(_))
                 && matches!(prover.groups[x.group].kind, system::Kind::Input)
         };
         prover.is_unbounded = prover.variables.iter().any(is_integer);
         Some(prover)
+    }
+
+    /// Notes the groups that the goal depends on.
+    fn mark_needed(&mut self, goal: Term) {
+        let aims = self.lemmas.iter().filter(|lemma| lemma.is_aim).map(|lemma| lemma.formula);
+        let aims = Vec::from_iter(aims.chain([goal]));
+        let mut pending = Vec::from_iter(aims.into_iter().flat_map(|aim| self.variables_in(aim)));
+        while let Some(var) = pending.pop() {
+            let group = self.variables[var as usize].group;
+            if !std::mem::replace(&mut self.groups[group].is_needed, true) {
+                pending.extend(&self.groups[group].inputs);
+            }
+        }
     }
 
     /// Assumes the facts and draws the samples. False if one of them breaks the goal.

@@ -1,6 +1,9 @@
 //! Words that are cut into slices, and words that are put together from selected bytes.
 
-use super::survey::{Arm, Meaning, Survey, is_gate, polarity};
+use super::survey::{Arm, Meaning, Survey};
+use crate::definitions::body;
+use crate::shapes::{is_gate, polarity};
+use crate::wiring::{is_layout, unsliced, whole};
 use cycloid_kernel::{BOOL, Op, Rule, Term, Terms, rewritten};
 use std::collections::BTreeSet;
 
@@ -98,14 +101,7 @@ impl Survey<'_> {
         }
         let mut inputs =
             [arms[0].value, arms[1].value, condition].map(|x| self.numbers_in(x)).concat();
-        // That a word is not zero is no comparison, but the value of the test is a borrow.
-        let is_zero = |x: &Term| self.terms.width(*x) > 1 && self.terms.small_value(*x) == Some(0);
-        if self.solver.reads_idioms
-            && *self.terms.op(condition) == Op::Equal
-            && self.terms.operands(condition).iter().any(is_zero)
-        {
-            inputs.push(self.terms.unsigned(condition));
-        }
+        inputs.extend(self.tested_for_zero(condition));
         self.conditions.insert(condition);
         self.add(Meaning::Choice { condition, arms }, vec![number], inputs, term);
         Some(())
@@ -122,12 +118,12 @@ pub fn is_chosen(terms: &Terms, term: Term) -> bool {
 }
 
 fn start(terms: &Terms, slice: Term) -> u32 {
-    if let Op::Slice { low } = terms.op(slice) { *low } else { 0 }
+    unsliced(terms, slice).1
 }
 
 pub fn is_input(terms: &Terms, bits: Term) -> bool {
     match terms.op(bits) {
-        Op::Apply(function) => terms.definition(*function).is_none_or(|x| x.body.is_none()),
+        Op::Apply(_) => body(terms, bits).is_none(),
         op => matches!(op, Op::Symbol(_) | Op::Prefix | Op::Byte | Op::Witness),
     }
 }
@@ -147,7 +143,7 @@ fn outermost_cuts(ranges: &BTreeSet<Range>, width: u32) -> Vec<u32> {
 }
 
 fn is_wiring(terms: &Terms, term: Term) -> bool {
-    is_gate(terms, term) || matches!(terms.op(term), Op::Join | Op::Slice { .. })
+    is_gate(terms, term) || is_layout(terms, term)
 }
 
 /// The latest condition of a selection near the top of a term, or of a mask under a gate.
@@ -178,8 +174,7 @@ fn reaches(terms: &Terms, term: Term, condition: Term, depth: usize, kept: &mut 
         return false;
     }
     for other in others {
-        let is_cut = matches!(terms.op(*other), Op::Slice { .. });
-        let whole = if is_cut { terms.operands(*other)[0] } else { *other };
+        let whole = whole(terms, *other);
         if terms.value(whole).is_none() && !kept.contains(&whole) {
             kept.push(whole);
         }

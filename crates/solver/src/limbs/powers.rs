@@ -2,7 +2,7 @@
 
 use super::bridges::{Builder, gather};
 use super::polynomial::gcd;
-use crate::search::has_data;
+use crate::shapes::has_data;
 use cycloid_kernel::{Linear, Op, Rule, Sort, Term};
 use dashu_int::IBig;
 

@@ -1,17 +1,82 @@
 //! Multiplies inequalities together, for goals in which two unknowns multiply each other.
 
-use super::facts::{FactId, Reason};
-use super::polynomial::{Polynomial, Var, divided, times};
-use super::system::Kind;
-use super::{Outcome, Prover, Stop};
+use super::facts::FactId;
+use super::inequalities::{Cut, Program};
+use super::polynomial::{Monomial, Polynomial, Var, divided};
+use super::relaxation::Relaxed;
+use super::{Outcome, Prover};
 use dashu_int::IBig;
+use dashu_int::ops::Abs;
+use dashu_ratio::RBig;
+use std::collections::BTreeSet;
 
 /// So many monomials of a sum, the latest first, are looked at.
 const MAX_MONOMIALS: usize = 24;
+const MAX_DEGREE: usize = 6;
 
 impl Prover<'_> {
+    /// The product of two inequalities that the point breaks by most, of those that bear on a sum.
+    pub(super) fn broken_product(
+        &mut self,
+        program: &mut Program,
+        sum: &Relaxed,
+    ) -> Outcome<Option<FactId>> {
+        let mut facts = self.special_facts();
+        facts.retain(|fact| !self.facts[*fact].claim.is_equation);
+        let rows = self.relax_each(facts)?;
+        let mut worst = (RBig::ZERO, None);
+        for [first, second] in self.cancelling_pairs(&sum.total, &rows) {
+            let product = self.value(first).product(&self.value(second));
+            let size = product.multiples().filter(|x| x.0.len() > 1).map(|x| x.1.abs()).max();
+            let value = self.sum_at_point(program, &product) / size.unwrap_or(IBig::ONE);
+            worst = worst.min((value, Some((first, second))));
+        }
+        Ok(worst.1.map(|(first, second)| self.product(first, second)))
+    }
+
+    /// Where some numbers have no bounds, how far a product is broken says nothing. So the one that
+    /// brings in the fewest new monomials is taken, and equations and the aim are factors too. With
+    /// no sum, it may bear on any fact.
+    pub(super) fn plainest_product(
+        &mut self,
+        program: &mut Program,
+        sum: Option<&Polynomial>,
+    ) -> Outcome<Option<Cut>> {
+        if program.factors.is_empty() {
+            let facts = [self.special_facts(), vec![program.aim], self.bounds_of_replaced()];
+            program.factors = self.relax_each(facts.concat())?;
+        }
+        let is_equation = |(fact, _): &(FactId, Polynomial)| self.facts[*fact].claim.is_equation;
+        let (equations, rows): (Vec<_>, Vec<_>) =
+            program.factors.iter().cloned().partition(is_equation);
+        let all = program.factors.iter().map(|(_, row)| row.clone());
+        let all = all.chain(equations.iter().map(|(_, row)| row.negated()));
+        let mut candidates = BTreeSet::new();
+        for sum in sum.map_or_else(|| all.collect(), |sum| vec![sum.clone()]) {
+            candidates.extend(self.cancelling_multiples(&sum, &equations));
+            for [first, second] in self.cancelling_pairs(&sum, &rows) {
+                candidates.insert(self.product(first, second));
+            }
+        }
+        let most = program.factors.iter().map(|(_, row)| row.degree() + 1).max().unwrap_or(0);
+        candidates.retain(|fact| self.value(*fact).degree() <= most.min(MAX_DEGREE));
+        let mut best = None;
+        for fact in candidates {
+            if let Some(sign) = self.breach(program, fact) {
+                let total = self.relax_alone(fact)?;
+                let is_new = |x: &&Monomial| {
+                    x.len() > 1 && program.factors.iter().all(|(_, row)| !row.0.contains_key(*x))
+                };
+                let new = total.0.keys().filter(is_new).count();
+                let rank = (new, total.0.len(), fact, sign);
+                best = best.into_iter().chain((new <= self.novelty).then_some(rank)).min();
+            }
+        }
+        Ok(best.map(|(.., fact, sign)| (fact, sign)))
+    }
+
     /// Pairs of inequalities whose product would cancel a product in a sum.
-    pub(super) fn cancelling_pairs(
+    fn cancelling_pairs(
         &mut self,
         sum: &Polynomial,
         rows: &[(FactId, Polynomial)],
@@ -38,7 +103,7 @@ impl Prover<'_> {
     }
 
     /// Multiples of equations that have a product of a sum in them.
-    pub(super) fn cancelling_multiples(
+    fn cancelling_multiples(
         &mut self,
         sum: &Polynomial,
         equations: &[(FactId, Polynomial)],
@@ -63,55 +128,5 @@ impl Prover<'_> {
         let others =
             rows.iter().filter_map(|(fact, row)| Some((*fact, *row.0.get(monomial)? > IBig::ZERO)));
         bounds.chain(others).collect()
-    }
-
-    /// The variable that divides, if a polynomial has a remainder by one.
-    pub(super) fn variable_modulus(&self, polynomial: &Polynomial) -> Option<Var> {
-        polynomial.variables().find_map(|var| {
-            let Kind::Ratio(parts) = &self.groups[self.variables[var as usize].group].kind else {
-                return None;
-            };
-            let divisor = parts[1].variables().next()?;
-            let has_remainder = polynomial.0.contains_key(&times(&[var], &[divisor]));
-            (has_remainder && parts[1] == Polynomial::of(&[divisor], 1)).then_some(divisor)
-        })
-    }
-
-    /// That `wanted` is zero, given an equation that makes it `divisor` times `count`: were the
-    /// count not zero, it would be as large as the divisor.
-    pub(super) fn zero_count(
-        &mut self,
-        wanted: &Polynomial,
-        equation: FactId,
-        divisor: Var,
-        count: &Polynomial,
-    ) -> Outcome<Option<FactId>> {
-        let Some(floor) = self.bound(divisor, false).map(|bound| bound.value.clone()) else {
-            return Ok(None);
-        };
-        let size = Polynomial::of(&[divisor], 1);
-        let Some(natural) = self.at_least_zero(&size)?.filter(|_| floor >= IBig::ZERO) else {
-            return Ok(None);
-        };
-        let mut sides = Vec::new();
-        for sign in [IBig::NEG_ONE, IBig::ONE] {
-            let (mut signed, mut room) = (count.clone(), size.clone().plus(-1));
-            signed.scale(&sign);
-            room.add_multiple(&-&sign, wanted);
-            let Some(small) = self.at_least_zero(&room)? else { return Ok(None) };
-            let assumption = self.fact(signed.plus(-1), false, Reason::Assumed);
-            let product = self.product(assumption, natural);
-            let sum = vec![(product, IBig::ONE), (small, IBig::ONE), (equation, sign)];
-            let Stop::Absurd(absurdity) = self.absurd(sum) else { return Ok(None) };
-            sides.push(self.denial(assumption, absurdity));
-        }
-        let none = self.fact(count.clone(), true, Reason::Squeezed([sides[0], sides[1]]));
-        let equations = vec![
-            (equation, IBig::NEG_ONE),
-            (self.scaled(none, [divisor][..].into()), IBig::NEG_ONE),
-        ];
-        let reason =
-            Reason::Multiple { modulus: IBig::ZERO, scale: IBig::ONE, equations, bounds: vec![] };
-        Ok(Some(self.fact(wanted.clone(), true, reason)))
     }
 }

@@ -4,6 +4,7 @@ use super::facts::Claim;
 use super::polynomial::{Polynomial, Var};
 use super::system::Kind;
 use super::{Outcome, Prover};
+use crate::shapes::is_gate;
 use crate::simulate::{Sample, Simulation};
 use crate::{Model, Value};
 use cycloid_kernel::{Op, Term, power_of_two};
@@ -140,7 +141,7 @@ impl Prover<'_> {
         } else if self.terms.is_negation(formula) {
             let atom = self.terms.not(formula);
             return !self.holds(atom, values);
-        } else if !super::survey::is_gate(self.terms, formula) {
+        } else if !is_gate(self.terms, formula) {
             return true;
         }
         let operands = self.terms.operands(formula).to_vec();

@@ -8,15 +8,35 @@ use super::survey::Survey;
 use cycloid_kernel::{Arithmetic, BOOL, Computation, Op, Rule, Term, Terms, power_of_two};
 use dashu_int::IBig;
 use rustc_hash::FxHashMap;
+use std::collections::BTreeMap;
 
 /// Numbers that are spelt with others: a variable, plus a multiple of a bit.
 pub type Aliases = FxHashMap<Term, (Term, IBig, Term)>;
 
 /// A product of numbers, and its coefficient.
-pub type Part = (Vec<Term>, IBig);
+type Part = (Vec<Term>, IBig);
+
+/// A sum with its aliases multiplied out: the coefficient of each product that does not cancel.
+pub fn multiplied_out(
+    terms: &Terms,
+    aliases: &Aliases,
+    multiples: Vec<(Term, IBig)>,
+) -> BTreeMap<Vec<Term>, IBig> {
+    let mut total: BTreeMap<Vec<Term>, IBig> = BTreeMap::new();
+    for (multiple, coefficient) in multiples {
+        let is_product = *terms.op(multiple) == Op::Product;
+        let factors = if is_product { terms.operands(multiple).into() } else { vec![multiple] };
+        for (mut numbers, k) in expanded(aliases, factors, coefficient) {
+            numbers.sort_unstable();
+            *total.entry(numbers).or_default() += k;
+        }
+    }
+    total.retain(|_, k| !k.is_zero());
+    total
+}
 
 /// A multiple of a product of numbers, with each alias multiplied out.
-pub fn expanded(aliases: &Aliases, numbers: Vec<Term>, coefficient: IBig) -> Vec<Part> {
+fn expanded(aliases: &Aliases, numbers: Vec<Term>, coefficient: IBig) -> Vec<Part> {
     let mut parts = vec![(Vec::new(), coefficient)];
     for number in numbers {
         let summands = match aliases.get(&number) {

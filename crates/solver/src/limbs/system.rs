@@ -1,14 +1,14 @@
 //! Numbers the variables in program order, and turns their definitions into facts.
 
-use super::facts::{Claim, FactId, Reason, factors};
+use super::facts::{Claim, FactId, Reason};
 use super::polynomial::{Polynomial, Var, times};
-use super::signs::expanded;
-use super::survey::{Arm, Definition, Meaning, is_gate, polarity};
+use super::signs::multiplied_out;
+use super::survey::{Arm, Definition, Meaning};
 use super::{Outcome, Prover};
+use crate::shapes::{is_gate, polarity};
 use cycloid_kernel::{Linear, Op, Rule, Term, comparison, laws, power_of_two};
 use dashu_int::IBig;
 use rustc_hash::FxHashMap;
-use std::collections::BTreeMap;
 use std::rc::Rc;
 
 pub struct Variable {
@@ -208,16 +208,7 @@ impl Prover<'_> {
 
     fn read(&mut self, linear: Linear) -> Polynomial {
         let mut polynomial = Polynomial::of(&[], linear.constant);
-        let mut parts: BTreeMap<Vec<Term>, IBig> = BTreeMap::new();
-        for (multiple, coefficient) in linear.multiples {
-            for (mut numbers, k) in
-                expanded(&self.aliases, factors(self.terms, multiple), coefficient)
-            {
-                numbers.sort_unstable();
-                *parts.entry(numbers).or_default() += k;
-            }
-        }
-        for (numbers, k) in parts.into_iter().filter(|(_, k)| !k.is_zero()) {
+        for (numbers, k) in multiplied_out(self.terms, &self.aliases, linear.multiples) {
             let variables: Vec<Var> = numbers.into_iter().map(|x| self.variable(x)).collect();
             polynomial.add(times(&variables, &[]), k);
         }

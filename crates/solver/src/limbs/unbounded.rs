@@ -3,9 +3,9 @@
 use super::cases::{MAX_UNBOUNDED_GUESSES, Source};
 use super::facts::{FactId, Reason};
 use super::polynomial::{Polynomial, Var};
-use super::survey::polarity;
 use super::system::Kind;
 use super::{Outcome, Prover, Stop};
+use crate::shapes::polarity;
 use cycloid_kernel::{Rule, Term, laws};
 use dashu_int::IBig;
 

@@ -2,8 +2,10 @@
 
 use super::arithmetic::Arithmetic;
 use super::roots::common_root;
-use cycloid_kernel::{Linear, Op, Polynomial, Ring, RingOp, Term, Terms};
-use cycloid_kernel::{is_ring_operation, polynomial};
+use crate::wiring::sources;
+use cycloid_kernel::{
+    Linear, Op, Polynomial, Ring, RingOp, Term, Terms, is_ring_operation, polynomial,
+};
 use dashu_int::UBig;
 use dashu_int::ops::RemEuclid;
 use rustc_hash::FxHashMap;
@@ -108,12 +110,8 @@ impl Expansion {
     /// greater, so that division replaces a result by what it is said to equal.
     fn get(&mut self, terms: &Terms, term: Term) -> Polynomial {
         let known = self.known.entry(term).or_insert_with(|| {
-            let wholes = terms.pieces(term).into_iter().filter_map(|piece| match terms.op(piece) {
-                Op::Literal(_) => None,
-                Op::Slice { .. } => Some(terms.operands(piece)[0]),
-                _ => Some(piece),
-            });
-            let rank = wholes.max().unwrap_or(term).index() << 32 | term.index();
+            let rank = sources(terms, &[term]).into_iter().max().unwrap_or(term).index() << 32
+                | term.index();
             let rank = rank | usize::from(self.defined.contains(&term)) << 63;
             self.variables.insert(rank, term);
             self.frontier.extend(is_ring_operation(terms, &self.ring, term).then_some(term));

@@ -11,6 +11,7 @@ pub use ideal::Ideal;
 pub use merging::Merges;
 
 use crate::Solver;
+use crate::definitions::body;
 use cycloid_kernel::{Op, Ring, Rule, Term, Terms, Theorem};
 use rustc_hash::{FxHashMap, FxHashSet};
 
@@ -57,9 +58,7 @@ impl Presence {
 
 /// Whether a term applies a function that only rearranges bits, and makes an element of them.
 pub fn is_conversion(terms: &Terms, term: Term) -> bool {
-    let Op::Apply(function) = terms.op(term) else { return false };
-    let body = terms.definition(*function).and_then(|definition| definition.body);
-    body.filter(|body| terms.ring_of(*body).is_some()).is_some_and(|body| {
+    body(terms, term).filter(|body| terms.ring_of(*body).is_some()).is_some_and(|body| {
         let is_rearranged = |bits: Term| *terms.op(bits) == Op::Join;
         matches!(*terms.operands(body), [Term::TRUE, bits] | [bits, Term::TRUE] if is_rearranged(bits))
     })
@@ -75,7 +74,7 @@ pub fn has_conversions(terms: &Terms, root: Term) -> bool {
             } else if let Op::Apply(function) = *terms.op(term)
                 && seen.insert(function)
             {
-                pending.extend(terms.definition(function).and_then(|definition| definition.body));
+                pending.extend(body(terms, term));
             }
         }
     }

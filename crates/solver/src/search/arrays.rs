@@ -1,8 +1,8 @@
 //! Reads of arrays: through writes and selections at once, and into bits as the model suggests.
 
 use super::Query;
-use super::numbers::System;
 use super::regularity::regularity;
+use super::system::System;
 use cycloid_kernel::{Linear, Op, Rule, Term};
 use dashu_int::IBig;
 

@@ -2,8 +2,8 @@
 
 use super::Query;
 use super::clauses::Need;
-use super::numbers::System;
-use super::shapes::is_large;
+use super::system::System;
+use crate::shapes::{is_gate, is_large, polarity};
 use crate::{Effort, equivalence, sat};
 use cycloid_kernel::{Linear, Op, Shape, Sort, Term, has_circuit};
 use dashu_int::ops::{Abs, BitTest};
@@ -89,7 +89,7 @@ impl Query<'_> {
     /// A formula about bits that follows from one that compares sums of the numbers in some, as a
     /// lemma now says.
     fn spell_in_bits(&mut self, formula: Term) -> Option<Term> {
-        let atom = if self.terms.is_negation(formula) { self.terms.not(formula) } else { formula };
+        let (atom, _) = polarity(self.terms, formula);
         let value = match (self.terms.op(atom), self.terms.operands(atom)) {
             (Op::NonNegative, &[of]) => of,
             (Op::Equal, &[a, b]) if self.terms.sort(a) == Sort::Int => self.terms.sub(a, b),
@@ -145,9 +145,8 @@ impl Query<'_> {
     }
 
     fn is_about_bits(&mut self, formula: Term) -> bool {
-        let atom = if self.terms.is_negation(formula) { self.terms.not(formula) } else { formula };
-        has_circuit(self.terms, atom)
-            && !matches!(self.terms.op(atom), Op::And | Op::Or | Op::Xor | Op::Select)
+        let (atom, _) = polarity(self.terms, formula);
+        has_circuit(self.terms, atom) && !is_gate(self.terms, atom)
     }
 
     /// Refutes the formulas, or as few of them as will do.

@@ -2,8 +2,8 @@
 
 use super::Query;
 use super::elements::Insight;
-use super::numbers::System;
-use super::shapes::is_bitwise;
+use super::system::System;
+use crate::shapes::is_bitwise;
 use cycloid_kernel::{Op, Rule, Sort, Term, number};
 use dashu_int::IBig;
 use rustc_hash::FxHashMap;

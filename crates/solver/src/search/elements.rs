@@ -4,10 +4,11 @@
 use super::clauses::Need;
 use super::ideals::is_congruence;
 use super::outlines::Outline;
-use super::shapes::is_large;
 use super::{End, Query};
 use crate::Effort;
+use crate::definitions::{applied_body, applied_requires, body};
 use crate::rings::{Expansion, Merges, Presence, is_conversion, replace};
+use crate::shapes::{is_gate, is_large, polarity};
 use cycloid_kernel::{Op, Rule, Term, Theorem};
 use rustc_hash::{FxHashMap, FxHashSet};
 use std::rc::Rc;
@@ -67,13 +68,9 @@ impl Query<'_> {
     pub(super) fn reason_in_rings(&mut self) -> Result<bool, End> {
         let (mut progress, mut live, mut whole) = (false, Vec::new(), Outline::default());
         for formula in self.clauses.held() {
-            let holds = !self.terms.is_negation(formula);
-            let atom = if holds { formula } else { self.terms.not(formula) };
-            let is_gate = matches!(
-                self.terms.op(atom),
-                Op::And | Op::Or | Op::Xor | Op::Select | Op::Forall { .. }
-            );
-            if is_gate || !self.has_rings(atom) {
+            let (atom, holds) = polarity(self.terms, formula);
+            let is_quantified = matches!(self.terms.op(atom), Op::Forall { .. });
+            if is_gate(self.terms, atom) || is_quantified || !self.has_rings(atom) {
                 continue;
             }
             if !self.elements.outlines.contains_key(&formula) {
@@ -211,18 +208,14 @@ impl Query<'_> {
         let Op::Apply(function) = *self.terms.op(application) else { return None };
         (!self.stays_folded(application)).then_some(())?;
         let presence = &mut self.solver.memory.rings.presence;
-        let definition = self.terms.definition(function)?.clone();
-        let body = definition.body.filter(|body| {
+        body(self.terms, application).filter(|body| {
             presence.has_rings(self.terms, *body)
                 && self.terms.is_closed(application)
                 && (self.effort == Effort::Full || !is_large(self.terms, *body))
         })?;
         let arguments = self.terms.operands(application).to_vec();
-        let bindings: Vec<_> = definition.parameters.into_iter().zip(arguments.clone()).collect();
-        if self.terms.substitute(definition.requires, &bindings) != Term::TRUE {
-            return None;
-        }
-        let body = self.terms.substitute(body, &bindings);
+        applied_requires(self.terms, application).filter(|requires| *requires == Term::TRUE)?;
+        let body = applied_body(self.terms, application)?;
         let terms = &*self.terms;
         let is_nearer = |inner: Term| {
             let pairs = terms.operands(inner).iter().zip(&arguments);

@@ -2,19 +2,21 @@
 
 use super::Query;
 use super::gates::MAX_WORD;
-use super::numbers::System;
-use super::shapes::has_data;
+use super::system::System;
+use crate::shapes::has_data;
+use crate::values::operate;
+use crate::wiring::unsliced;
 use crate::{Model, Value};
-use cycloid_kernel::{BOOL, Op, Sort, Term, Terms, power_of_two};
+use cycloid_kernel::{BOOL, Op, Sort, Term, Terms};
 use dashu_int::IBig;
-use dashu_int::ops::{BitTest, DivEuclid};
+use dashu_int::ops::BitTest;
 use rustc_hash::FxHashMap;
 use std::collections::BTreeMap;
 
 /// A deeper term has no known value, so that the rounds of a cipher cost nothing.
 const MAX_DEPTH: u32 = 40;
 const MAX_CONNECTIVES: u32 = 3;
-const MAX_EXPONENT: usize = 4096;
+const MAX_POWER_BITS: usize = 4096;
 
 #[derive(Default)]
 pub struct Candidate {
@@ -34,10 +36,7 @@ impl Candidate {
     pub fn model(&self, terms: &Terms) -> Option<Model> {
         let mut values = BTreeMap::new();
         for (&term, value) in &self.chosen {
-            let (whole, low) = match *terms.op(term) {
-                Op::Slice { low } => (terms.operands(term)[0], low),
-                _ => (term, 0),
-            };
+            let (whole, low) = unsliced(terms, term);
             if matches!(terms.op(whole), Op::Symbol(_) | Op::Witness)
                 && let Value::Number(all) = values.entry(whole).or_insert(Value::Number(IBig::ZERO))
             {
@@ -170,6 +169,11 @@ impl Query<'_> {
             _ => {
                 let inputs = (0..count).map(|place| self.value_at(operand(self, place), depth));
                 let inputs: smallvec::SmallVec<[IBig; 4]> = inputs.collect::<Option<_>>()?;
+                if let (Op::Power, [base, exponent]) = (self.terms.op(term), &inputs[..]) {
+                    let exponent = usize::try_from(exponent.max(&IBig::ZERO)).ok()?;
+                    let bits = exponent.saturating_mul(base.bit_len());
+                    return (bits <= MAX_POWER_BITS).then(|| base.pow(exponent));
+                }
                 operate(self.terms, term, &inputs)
             }
         }
@@ -200,40 +204,4 @@ impl Query<'_> {
             _ => None,
         }
     }
-}
-
-/// The value of an operation on numbers.
-fn operate(terms: &Terms, term: Term, inputs: &[IBig]) -> Option<IBig> {
-    let width = terms.width(term);
-    let count = |count: &IBig| usize::try_from(count).unwrap_or(usize::MAX).min(width as usize);
-    let value = match (terms.op(term), inputs) {
-        (Op::Slice { low }, [of]) => of >> *low as usize,
-        (Op::Join, _) => {
-            let pieces = inputs.iter().zip(terms.operands(term)).rev();
-            pieces.fold(IBig::ZERO, |upper, (x, piece)| upper << terms.width(*piece) as usize | x)
-        }
-        (Op::And, _) => inputs.iter().fold(IBig::NEG_ONE, |total, input| total & input),
-        (Op::Or, _) => inputs.iter().fold(IBig::ZERO, |total, input| total | input),
-        (Op::Xor, _) => inputs.iter().fold(IBig::ZERO, |total, input| total ^ input),
-        (Op::Sum, [constant, multiples @ ..]) => {
-            multiples.chunks(2).map(|pair| &pair[0] * &pair[1]).sum::<IBig>() + constant
-        }
-        (Op::Product, _) => inputs.iter().product(),
-        (Op::Quotient, [_, divisor]) if divisor.is_zero() => IBig::ZERO,
-        (Op::Quotient, [dividend, divisor]) => dividend.div_euclid(divisor),
-        (Op::ShiftLeft, [of, by]) => of << count(by),
-        (Op::ShiftRight, [of, by]) => of >> count(by),
-        (Op::Equal, [a, b]) => return Some((a == b).into()),
-        (Op::Below, [a, b]) => return Some((a < b).into()),
-        (Op::NonNegative, [of]) => return Some((*of >= IBig::ZERO).into()),
-        (Op::Power, [base, exponent]) => {
-            let exponent = usize::try_from(exponent.max(&IBig::ZERO)).ok()?;
-            (exponent.saturating_mul(base.bit_len()) <= MAX_EXPONENT).then(|| base.pow(exponent))?
-        }
-        (Op::Ring(op, ring), [a, b]) => ring.apply(*op, a.as_ubig()?, b.as_ubig()?).into(),
-        (Op::Unsigned | Op::Wrap, [of]) => of.clone(),
-        _ => return None,
-    };
-    let fits = width == 0 || value >= IBig::ZERO && value.bit_len() <= width as usize;
-    Some(if fits { value } else { value & (power_of_two(width) - IBig::ONE) })
 }

@@ -2,7 +2,7 @@
 
 use super::Query;
 use super::clauses::Need;
-use super::numbers::System;
+use super::system::System;
 use cycloid_kernel::{Op, Rule, Sort, Term};
 
 /// No wider equation is taken apart.

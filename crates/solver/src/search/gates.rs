@@ -4,6 +4,7 @@ use super::Query;
 use super::clauses::{Literal, Need};
 use super::proof::Warrant;
 use super::selects::first_condition;
+use crate::wiring::seams;
 use cycloid_kernel::{Op, Rule, Sort, Term, Terms};
 
 /// Wider bits are compared piece by piece, and never as numbers.
@@ -115,14 +116,7 @@ impl Query<'_> {
 
 /// Where an equation is better taken apart. A word that was selected whole stays whole.
 fn shared_seams(terms: &Terms, a: Term, b: Term) -> Vec<u32> {
-    let seams = |term: Term| {
-        let ends = terms.pieces(term).into_iter().scan(0, |end, piece| {
-            *end += terms.width(piece);
-            Some(*end)
-        });
-        ends.filter(|end| *end < terms.width(term)).collect::<Vec<u32>>()
-    };
-    let (mut left, right) = (seams(a), seams(b));
+    let (mut left, right) = (seams(terms, a), seams(terms, b));
     let is_defined_by_cases =
         |x, y| matches!(terms.op(x), Op::Apply(_)) && first_condition(terms, y).is_some();
     if is_defined_by_cases(a, b) || is_defined_by_cases(b, a) {

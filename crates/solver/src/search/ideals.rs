@@ -2,10 +2,10 @@
 
 use super::Query;
 use super::clauses::Need;
-use super::substitution::whole;
 use crate::Model;
 use crate::rings::{Expansion, Ideal, defined_by, is_high_power, lift};
 use crate::simulate::{Sample, Simulation};
+use crate::wiring::whole;
 use cycloid_kernel::{Op, Polynomial, Ring, RingOp, Rule, Term, Terms, Theorem};
 use dashu_int::UBig;
 use dashu_int::ops::UnsignedAbs;

@@ -21,22 +21,23 @@ mod quantifiers;
 mod reads;
 mod regularity;
 mod selects;
-mod shapes;
+mod slices;
 mod substitution;
+mod system;
 mod windows;
 
 pub(crate) use patterns::PLACEHOLDER;
-pub(crate) use shapes::{has_data, has_gates, is_large, is_long, is_uninterpreted, recurses};
 
 use crate::linear::{self, Source, Verdict};
+use crate::shapes::has_data;
 use crate::{Effort, Solver, Unproved, show};
 use clauses::{ClauseId, Clauses, Literal, Need};
 use cycloid_kernel::{Comparison, Rule, Term, Terms, Theorem};
 use evaluate::Candidate;
-use numbers::System;
 use proof::{Origin, Warrant};
 use rustc_hash::{FxHashMap, FxHashSet};
 use std::sync::{Arc, LazyLock};
+use system::System;
 
 static TRACES: LazyLock<bool> =
     LazyLock::new(|| std::env::var_os("CYCLOID_TRACE_SEARCH").is_some());

@@ -3,10 +3,10 @@
 
 use super::Query;
 use super::clauses::Need;
-use super::shapes::parts;
-use super::substitution::{whole, with_part};
 use crate::rings::replace;
+use crate::shapes::parts;
 use crate::simulate::{Sample, Simulation};
+use crate::wiring::{whole, with_part};
 use cycloid_kernel::{Linear, Op, Parities, Parity, Ring, RingOp, Rule, Term, Terms, union};
 use dashu_int::ops::BitTest;
 use dashu_int::{IBig, UBig};

@@ -1,5 +1,6 @@
 //! How the body of a `forall` uses its variable, and so which instances bear on which terms.
 
+use crate::values::nearest;
 use cycloid_kernel::{Linear, Op, Sort, Term, Terms};
 use dashu_int::IBig;
 use dashu_int::ops::{Abs, DivEuclid, RemEuclid};
@@ -101,16 +102,6 @@ fn as_multiple(terms: &mut Terms, term: Term, variable: Term) -> Option<(IBig, T
     }
     let offset = terms.sum(sort, Linear { constant, multiples: others });
     terms.is_closed(offset).then(|| (nearest(stride, sort), offset))
-}
-
-/// The number nearest zero that wraps to the same.
-fn nearest(value: &IBig, sort: Sort) -> IBig {
-    match sort {
-        Sort::Bits(width) if value >> (width as usize - 1) != IBig::ZERO => {
-            value - cycloid_kernel::power_of_two(width)
-        }
-        _ => value.clone(),
-    }
 }
 
 /// The value of the variable at which a pattern has the operand that a ground term has.

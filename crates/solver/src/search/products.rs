@@ -3,8 +3,8 @@
 
 use super::Query;
 use super::clauses::Need;
-use super::numbers::System;
 use super::proof::Origin;
+use super::system::System;
 use cycloid_kernel::{Op, Rule, Term};
 use dashu_int::IBig;
 use std::collections::BTreeSet;

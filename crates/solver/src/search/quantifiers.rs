@@ -3,12 +3,12 @@
 
 use super::Query;
 use super::clauses::{Literal, Need};
-use super::numbers::System;
 use super::patterns::{Patterns, convert, find_patterns, solve_for_variable};
-use super::shapes::{is_long, parts, recurses};
+use super::system::System;
+use crate::definitions::{body, recurses};
+use crate::shapes::{is_long, parts};
 use cycloid_kernel::{Op, Rule, Sort, Term};
 use dashu_int::IBig;
-
 use std::sync::Arc;
 
 const MAX_GENERATION: u32 = 3;
@@ -186,8 +186,7 @@ impl Query<'_> {
     fn callees_of_folded(&self, applications: &[(Term, u32)]) -> Vec<Op> {
         let mut callees = Vec::new();
         for &(caller, generation) in applications {
-            let Op::Apply(function) = self.terms.op(caller) else { continue };
-            let body = self.terms.definition(*function).and_then(|definition| definition.body);
+            let body = body(self.terms, caller);
             let Some(body) = body.filter(|_| generation == 0 && !self.unfolded.contains(&caller))
             else {
                 continue;
@@ -219,9 +218,10 @@ impl Query<'_> {
             let laws = self.laws(term);
             return laws.iter().filter(|law| self.add_theorem(**law, Need::Always)).count() > 0;
         }
-        let Op::Apply(function) = *self.terms.op(term) else { return false };
-        let body = self.terms.definition(function).and_then(|definition| definition.body);
-        let body = body.filter(|_| !self.stays_folded(term));
+        if !matches!(self.terms.op(term), Op::Apply(_)) {
+            return false;
+        }
+        let body = body(self.terms, term).filter(|_| !self.stays_folded(term));
         let is_affordable = body.is_some_and(|body| match is_long(self.terms, body) {
             true => most == Cost::Long,
             false => most > Cost::Short || !recurses(self.terms, term),

@@ -3,10 +3,11 @@
 
 use super::Query;
 use super::clauses::Need;
-use super::shapes::{has_data, parts};
 use crate::Effort;
 use crate::rings::replace;
-use cycloid_kernel::{INDEX, Linear, Op, Rule, Term, Terms, Theorem, power_of_two};
+use crate::shapes::{has_data, parts, polarity};
+use crate::values::nearest;
+use cycloid_kernel::{INDEX, Linear, Op, Rule, Term, Terms, Theorem};
 use dashu_int::IBig;
 use dashu_int::ops::{Abs, DivEuclid};
 
@@ -104,8 +105,7 @@ impl Query<'_> {
     /// The equations between elements that are on the trail, held or denied.
     fn comparisons_of_elements(&mut self) -> Vec<Term> {
         let terms = &mut *self.terms;
-        let positive = |x: &Term| if terms.is_negation(*x) { terms.not(*x) } else { *x };
-        let mut atoms = Vec::from_iter(self.elements.live.iter().map(positive));
+        let mut atoms = Vec::from_iter(self.elements.live.iter().map(|x| polarity(terms, *x).0));
         atoms.retain(|atom| {
             let has_element = terms.operands(*atom).iter().any(|x| terms.ring_of(*x).is_some());
             *terms.op(*atom) == Op::Equal && has_element
@@ -116,7 +116,7 @@ impl Query<'_> {
 
 /// The latest summand of a distance, and its value where the distance is less than its stride.
 fn meeting(terms: &mut Terms, distance: Term) -> Option<[Term; 2]> {
-    let signed = |k: IBig| if k >= power_of_two(63) { k - power_of_two(64) } else { k };
+    let signed = |k: IBig| nearest(&k, INDEX);
     let Linear { constant, mut multiples } = terms.linear(distance);
     multiples.sort();
     let (leaf, factor) = multiples.pop()?;

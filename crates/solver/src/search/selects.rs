@@ -2,7 +2,7 @@
 
 use super::Query;
 use super::clauses::Need;
-use super::shapes::is_bitwise;
+use crate::shapes::is_bitwise;
 use cycloid_kernel::{BOOL, Op, Rule, Term, Terms};
 
 /// The condition of a selection that a term is, is joined or sliced from, or has as an input.

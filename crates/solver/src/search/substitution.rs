@@ -2,9 +2,10 @@
 //! lemma about one gate could: it makes deep terms the same, and cancels within flat ones.
 
 use super::Query;
-use super::numbers::System;
-use super::shapes::{has_gates, is_bitwise, parts};
+use super::system::System;
 use crate::Effort;
+use crate::shapes::{has_gates, is_bitwise, parts, polarity};
+use crate::wiring::{whole, with_part};
 use cycloid_kernel::{Op, Rule, Term, Terms};
 
 /// No more formulas are rewritten for one model.
@@ -34,8 +35,7 @@ impl Query<'_> {
         let mut count = 0;
         for formula in held {
             let is_binding = bindings.iter().any(|binding| binding.equation == formula);
-            let atom =
-                if self.terms.is_negation(formula) { self.terms.not(formula) } else { formula };
+            let (atom, _) = polarity(self.terms, formula);
             let is_comparison =
                 matches!(self.terms.op(atom), Op::Equal | Op::Below | Op::NonNegative);
             if count < MAX_AT_ONCE && is_comparison && !is_binding && has_gates(self.terms, atom) {
@@ -68,22 +68,6 @@ impl Query<'_> {
         }
         !pairs.is_empty() && self.lemma(Rule::Rewrite, &[&[formula], pairs.as_flattened()].concat())
     }
-}
-
-/// What a term is a slice of, or else itself.
-pub fn whole(terms: &Terms, piece: Term) -> Term {
-    if let Op::Slice { .. } = terms.op(piece) { terms.operands(piece)[0] } else { piece }
-}
-
-/// The [`whole`] of a piece, with other bits in that piece's place.
-pub fn with_part(terms: &mut Terms, piece: Term, part: Term) -> Term {
-    let Op::Slice { low } = *terms.op(piece) else { return part };
-    let (all, high) = (whole(terms, piece), low + terms.width(piece));
-    let above = terms.width(all) - high;
-    let lower = (low > 0).then(|| terms.slice(all, 0, low));
-    let upper = (above > 0).then(|| terms.slice(all, high, above));
-    let pieces: Vec<Term> = [lower, Some(part), upper].into_iter().flatten().collect();
-    terms.join(&pieces)
 }
 
 fn binding(terms: &Terms, equation: Term) -> Option<Binding> {

@@ -2,9 +2,9 @@
 //! once the few small terms in which they differ, such as a block's counter, are shown equal.
 
 use super::Query;
-use super::numbers::System;
-use super::shapes::{has_data, is_bitwise, is_large, parts};
+use super::system::System;
 use crate::Effort;
+use crate::shapes::{has_data, is_bitwise, is_large, parts};
 use cycloid_kernel::{Op, Rule, Term, Terms, rewritten};
 use dashu_int::IBig;
 use rustc_hash::{FxHashMap, FxHashSet};

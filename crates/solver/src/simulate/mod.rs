@@ -6,6 +6,7 @@ mod scalar;
 
 pub use sample::Sample;
 
+use crate::values::reduce;
 use crate::{Model, Value};
 use cycloid_kernel::{Op, Sort, Term, Terms};
 use dashu_int::IBig;
@@ -135,7 +136,7 @@ impl Simulation {
                     return word(low_word(&shifted));
                 }
                 let flipped = if complement { !shifted } else { shifted };
-                hash_number(&scalar::reduce(Sort::Bits(width), flipped))
+                hash_number(&reduce(Sort::Bits(width), flipped))
             })),
         };
         mix(values, width.into())

@@ -2,8 +2,9 @@
 
 use super::arrays::Array;
 use super::{Sample, hash, hash_number, low_word, mix};
-use cycloid_kernel::{Op, Sort, Term, Terms, power_of_two};
-use dashu_int::ops::{BitTest, DivEuclid, UnsignedAbs};
+use crate::values::{operate, reduce};
+use cycloid_kernel::{Op, Sort, Term, Terms};
+use dashu_int::ops::{BitTest, UnsignedAbs};
 use dashu_int::{IBig, UBig};
 use rustc_hash::FxHashMap;
 
@@ -27,15 +28,6 @@ pub(super) fn evaluated_operands(terms: &Terms, term: Term) -> &[Term] {
     }
 }
 
-pub(super) fn reduce(sort: Sort, value: IBig) -> IBig {
-    match sort {
-        Sort::Bits(width) if value < IBig::ZERO || value.bit_len() > width as usize => {
-            value & (power_of_two(width) - IBig::ONE)
-        }
-        _ => value,
-    }
-}
-
 impl Evaluator {
     pub fn new(samples: Vec<Sample>) -> Self {
         let guessed = vec![false; samples.len()];
@@ -44,39 +36,20 @@ impl Evaluator {
 
     pub fn operation(&mut self, terms: &Terms, term: Term, values: &[IBig], sample: usize) -> IBig {
         let (operands, width) = (terms.operands(term), terms.width(term) as usize);
-        let shift = |count: &IBig| usize::try_from(count).map_or(width, |count| count.min(width));
+
         let value = match (terms.op(term), values) {
             (Op::Literal(value), _) => value.clone(),
-            (Op::Slice { low }, [of]) => of >> *low as usize,
-            (Op::Join, _) => join(terms, operands, values).0,
-            (Op::And, _) => values.iter().fold(IBig::NEG_ONE, |total, value| total & value),
-            (Op::Or, _) => values.iter().fold(IBig::ZERO, |total, value| total | value),
-            (Op::Xor, _) => values.iter().fold(IBig::ZERO, |total, value| total ^ value),
             (Op::Select, [condition, then, otherwise]) => {
                 if condition.is_one() { then } else { otherwise }.clone()
             }
-            (Op::Sum, [constant, multiples @ ..]) => multiples
-                .chunks(2)
-                .fold(constant.clone(), |total, pair| total + &pair[0] * &pair[1]),
-            (Op::Product, _) => values.iter().product(),
-            (Op::Quotient, [_, divisor]) if divisor.is_zero() => IBig::ZERO,
-            (Op::Quotient, [dividend, divisor]) => dividend.div_euclid(divisor),
-            (Op::ShiftLeft, [of, count]) => of << shift(count),
-            (Op::ShiftRight, [of, count]) => of >> shift(count),
             (Op::Equal, [a, b]) if terms.sort(operands[0]) == Sort::Bytes => {
                 self.seem_equal(low_word(a), low_word(b)).into()
             }
-            (Op::Equal, [a, b]) => (a == b).into(),
-            (Op::Below, [a, b]) => (a < b).into(),
+
             (Op::Power, [base, exponent]) => match power(base, exponent) {
                 Some(power) => power,
                 None => self.guess(terms, term, values, sample),
             },
-            (Op::Ring(op, ring), [a, b]) => {
-                ring.apply(*op, &a.unsigned_abs(), &b.unsigned_abs()).into()
-            }
-            (Op::NonNegative, [of]) => (*of >= IBig::ZERO).into(),
-            (Op::Unsigned | Op::Wrap, [of]) => of.clone(),
             (Op::Array, [of]) => {
                 self.add_array(Array::Listed(of.unsigned_abs().to_le_bytes().into())).into()
             }
@@ -98,6 +71,7 @@ impl Evaluator {
                 self.guessed[sample] = true;
                 IBig::ONE
             }
+            _ if let Some(value) = operate(terms, term, values) => value,
             _ if terms.sort(term) == Sort::Bytes => self
                 .add_array(Array::Sampled { symbol: term, name: terms.fingerprint(term), sample })
                 .into(),
@@ -169,17 +143,6 @@ impl Evaluator {
             .remove(&definition.body?)
             .filter(|_| known.get(&definition.requires).is_none_or(IBig::is_one))
     }
-}
-
-/// The value and the width. By halves, so that a long join takes no quadratic time.
-fn join(terms: &Terms, pieces: &[Term], values: &[IBig]) -> (IBig, usize) {
-    if let ([piece], [value]) = (pieces, values) {
-        return (value.clone(), terms.width(*piece) as usize);
-    }
-    let half = pieces.len() / 2;
-    let (low, low_width) = join(terms, &pieces[..half], &values[..half]);
-    let (high, high_width) = join(terms, &pieces[half..], &values[half..]);
-    (low | (high << low_width), low_width + high_width)
 }
 
 fn power(base: &IBig, exponent: &IBig) -> Option<IBig> {

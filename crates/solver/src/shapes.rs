@@ -19,7 +19,7 @@ pub fn parts(terms: &Terms, root: Term) -> Vec<Term> {
 }
 
 /// Stops at the first part that passes the test.
-fn has_part(terms: &Terms, root: Term, mut test: impl FnMut(Term) -> bool) -> bool {
+pub fn has_part(terms: &Terms, root: Term, mut test: impl FnMut(Term) -> bool) -> bool {
     let mut found = false;
     terms.subterms(&[root], |term| {
         found = found || test(term);
@@ -53,6 +53,15 @@ pub fn is_long(terms: &Terms, root: Term) -> bool {
     count >= LARGE
 }
 
+/// A formula without its negation, and whether it had none.
+pub fn polarity(terms: &mut Terms, formula: Term) -> (Term, bool) {
+    if terms.is_negation(formula) { (terms.not(formula), false) } else { (formula, true) }
+}
+
+pub fn is_gate(terms: &Terms, term: Term) -> bool {
+    matches!(terms.op(term), Op::And | Op::Or | Op::Xor | Op::Select)
+}
+
 /// Whether a term is a gate on more than a truth value.
 pub fn is_bitwise(terms: &Terms, term: Term) -> bool {
     matches!(terms.op(term), Op::And | Op::Or | Op::Xor) && terms.width(term) > 1
@@ -65,19 +74,12 @@ pub fn has_data(terms: &Terms, root: Term) -> bool {
     })
 }
 
+/// Whether some function in a term gives more than a word.
+pub fn has_wide_results(terms: &Terms, root: Term) -> bool {
+    let is_wide_result = |x: &Term| matches!(terms.op(*x), Op::Apply(_)) && terms.width(*x) > 64;
+    terms.subterms(&[root], |_| true).iter().any(is_wide_result)
+}
+
 pub fn has_gates(terms: &Terms, root: Term) -> bool {
     has_part(terms, root, |term| is_bitwise(terms, term))
-}
-
-/// Whether a term applies a function whose body applies it again.
-pub fn recurses(terms: &Terms, term: Term) -> bool {
-    let Op::Apply(function) = terms.op(term) else { return false };
-    let body = terms.definition(*function).and_then(|definition| definition.body);
-    body.is_some_and(|body| has_part(terms, body, |part| terms.op(part) == terms.op(term)))
-}
-
-/// Whether a term applies a function of which nothing is known but that it is one.
-pub fn is_uninterpreted(terms: &Terms, term: Term) -> bool {
-    let Op::Apply(function) = terms.op(term) else { return false };
-    terms.definition(*function).is_some_and(|x| x.body.is_none() && x.ensures == Term::TRUE)
 }
