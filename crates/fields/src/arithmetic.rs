@@ -50,6 +50,19 @@ pub struct Representation {
     pub description: String,
 }
 
+impl Representation {
+    /// The square of one input, or the product of two, with those and the result below a bound.
+    pub fn product(&self, inputs: usize, below: &UBig) -> Recipe {
+        Recipe {
+            inputs: vec![Form::scalar(self.limbs, below.clone()); inputs],
+            terms: vec![(IBig::ONE, vec![0, inputs - 1])],
+            divisions: usize::from(!self.radix.is_one()),
+            is_halved: false,
+            below: below.clone(),
+        }
+    }
+}
+
 pub trait Arithmetic {
     fn representation(&self) -> &Representation;
 

@@ -34,6 +34,14 @@ pub struct Graph<'a> {
 }
 
 impl Vertex {
+    /// The vertices that must be computed first, once it has been gathered into these terms.
+    pub fn needs(&self, terms: &[Term]) -> Vec<usize> {
+        match self {
+            Vertex::Pow(base, _) => vec![*base],
+            _ => terms.iter().flat_map(|(_, factors)| factors.clone()).collect(),
+        }
+    }
+
     fn operands(&self) -> Vec<usize> {
         match self {
             Vertex::Input(_) | Vertex::Constant(_) => Vec::new(),
@@ -114,6 +122,11 @@ impl<'a> Graph<'a> {
         })
     }
 
+    /// The formula's nodes that a vertex stands for.
+    pub fn nodes_of(&self, vertex: usize) -> Vec<usize> {
+        (0..self.of_node.len()).filter(|node| self.of_node[*node] == vertex).collect()
+    }
+
     pub fn products(&self) -> usize {
         let live = self.vertices.iter().zip(&self.uses).filter(|(_, uses)| **uses > 0);
         live.filter(|(vertex, _)| matches!(vertex, Vertex::Mul(..))).count()
@@ -126,10 +139,7 @@ impl<'a> Graph<'a> {
         for index in (0..all.len()).rev() {
             if all[index].is_some() && !matches!(self.vertices[index], Vertex::Input(_)) {
                 let terms = self.terms(index);
-                let needed = match &self.vertices[index] {
-                    Vertex::Pow(base, _) => vec![*base],
-                    _ => terms.iter().flat_map(|(_, factors)| factors.clone()).collect(),
-                };
+                let needed = self.vertices[index].needs(&terms);
                 needed.into_iter().for_each(|vertex| all[vertex] = Some(Vec::new()));
                 all[index] = Some(terms);
             }

@@ -30,10 +30,7 @@ pub fn overlapping(vertices: &[Vertex], gathered: &[Option<Vec<Term>>], manner: 
         (manner % 3, [4, 1, 0, 8][manner as usize / 3 % 4], manner / 12);
     let mut waiting = Vec::from_iter((0..gathered.len()).filter(|at| gathered[*at].is_some()));
     let terms = |at: usize| gathered[at].as_deref().unwrap_or_default();
-    let operands = |at: usize| match &vertices[at] {
-        Vertex::Pow(base, _) => vec![*base],
-        _ => terms(at).iter().flat_map(|(_, factors)| factors.clone()).collect(),
-    };
+    let operands = |at: usize| vertices[at].needs(terms(at));
     let mut to_go = vec![0; gathered.len()];
     for &at in waiting.iter().rev() {
         let (busy, delay) = times(&vertices[at], terms(at));

@@ -67,7 +67,7 @@ fn product_of_sums(code: &mut Code, count: usize, places: &[usize]) -> Vector {
     // With a word of each in one vector, one instruction makes both sums.
     let (a, b) = (code.load("a", count), code.load("b", count));
     let pairs = Vec::from_iter(places.iter().map(|place| code.pair([a[*place], b[*place]])));
-    let sums = pairs[1..].iter().fold(pairs[0], |total, next| code.xor(total, *next));
+    let sums = code.fold(&pairs);
     code.word_product((sums, 0), (sums, 1))
 }
 

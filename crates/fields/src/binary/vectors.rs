@@ -54,7 +54,7 @@ impl Vector {
     }
 }
 
-pub fn scalar(word: Word) -> String {
+fn scalar(word: Word) -> String {
     word.map_or("0".into(), |(vector, lane)| format!("{vector}[{lane}]"))
 }
 
@@ -62,7 +62,7 @@ pub fn array(words: &[Word]) -> String {
     format!("[{}]", Vec::from_iter(words.iter().map(|word| scalar(*word))).join(", "))
 }
 
-pub fn limbs(number: &UBig) -> Vec<u64> {
+fn limbs(number: &UBig) -> Vec<u64> {
     let limb = |place: usize| u64::try_from((number >> (64 * place)) & UBig::from(u64::MAX));
     (0..number.bit_len().div_ceil(64)).flat_map(limb).collect()
 }
@@ -147,7 +147,7 @@ impl<'a> Code<'a> {
         total
     }
 
-    fn fold(&mut self, vectors: &[Vector]) -> Vector {
+    pub fn fold(&mut self, vectors: &[Vector]) -> Vector {
         vectors[1..].iter().fold(vectors[0], |total, next| self.xor(total, *next))
     }
 

@@ -109,8 +109,7 @@ impl Planner<'_> {
                 }
             };
             if let Some(last) = self.circuit.steps[steps..].last_mut() {
-                last.equals =
-                    (0..formula.nodes.len()).filter(|x| graph.of_node[*x] == vertex).collect();
+                last.equals = graph.nodes_of(vertex);
             }
         }
         if !self.library.style.inlines.unwrap_or(self.cost <= MAX_INLINE_COST) {

@@ -1,11 +1,12 @@
 //! Turns a formula into a circuit. It follows each value's bound, so that it reduces only where it
 //! must, and the multiple of its true value that it holds, so that it converts only where it must.
 
+mod powers;
+
 use crate::arithmetic::{Arithmetic, Recipe, Representation};
-use crate::chains::{self, Link};
 use crate::explain::Account;
 use crate::graph::{Graph, Term, Vertex};
-use crate::library::{Entry, Library};
+use crate::library::Library;
 use crate::order;
 use cycloid_checker::fields::{Circuit, Form, Formula, Step, Storage, Work};
 use dashu_int::ops::RemEuclid;
@@ -13,12 +14,6 @@ use dashu_int::{IBig, UBig};
 
 /// A formula that costs more than this calls its routines, and so stays in the instruction cache.
 pub const MAX_INLINE_COST: u32 = 1800;
-/// The same for the squaring in the loops of a power.
-const MAX_INLINE_SQUARE_COST: u32 = 130;
-/// A shorter run of squarings is not worth a copy of its own.
-const MIN_INLINE_SQUARINGS: usize = 32;
-/// A power with more links than this runs them from a table.
-const MAX_WRITTEN_LINKS: usize = 16;
 
 #[derive(Clone)]
 struct Value {
@@ -96,8 +91,7 @@ pub fn plan(
             }
         };
         if let Some(last) = planner.circuit.steps[steps..].last_mut() {
-            last.equals =
-                (0..formula.nodes.len()).filter(|node| graph.of_node[*node] == vertex).collect();
+            last.equals = graph.nodes_of(vertex);
         }
         values[vertex] = Some(made);
     }
@@ -305,69 +299,6 @@ impl Planner<'_> {
             }
         }
         self.compute(&terms, 1, below, self.over(&undivided, radix))
-    }
-
-    /// The routine for a square or a product of tight values.
-    fn multiplier(&mut self, inputs: usize) -> Entry {
-        let Representation { limbs, tight, .. } = self.representation;
-        let (terms, divisions) =
-            (vec![(IBig::ONE, vec![0, inputs - 1])], self.is_montgomery().into());
-        let inputs = vec![Form::scalar(*limbs, tight.clone()); inputs];
-        let recipe = Recipe { inputs, terms, divisions, is_halved: false, below: tight.clone() };
-        self.library.routine(self.arithmetic, recipe)
-    }
-
-    fn power(&mut self, base: Value, exponent: &UBig) -> Value {
-        let (chain, scale) = (chains::shortest(exponent), self.working_scale());
-        let base = self.convert(base, &scale, &self.representation.tight);
-        let (square, product) = (self.multiplier(1), self.multiplier(2));
-        let form = Form::scalar(self.representation.limbs, self.representation.tight.clone());
-        let (unary, binary) =
-            (self.library.called(square.routine), self.library.called(product.routine));
-        let inlines = self.library.style.inlines.unwrap_or(square.cost <= MAX_INLINE_SQUARE_COST);
-        let repeated = if inlines { square.routine } else { unary };
-        let (mut powers, mut links) = (vec![base.index], &chain.links[..]);
-        while let Some(&Link { from, squarings, times }) = links.first() {
-            let mut power = powers[from];
-            let tabled = links.iter().take_while(|link| link.times.is_some()).count();
-            let mut step = |work| self.step(work, form.clone(), scale.clone()).index;
-            if powers.len() > chain.table && tabled > MAX_WRITTEN_LINKS {
-                let mut table = Vec::from_iter(links[..tabled].iter().flat_map(|link| link.times));
-                table.sort_unstable();
-                table.dedup();
-                let entry = |link: &Link| {
-                    (link.squarings as u16, table.partition_point(|x| Some(*x) < link.times) as u16)
-                };
-                let entries = links[..tabled].iter().map(entry).collect();
-                let table = table.iter().map(|entry| powers[*entry]).collect();
-                power = step(Work::Chain {
-                    unary: repeated,
-                    binary,
-                    start: power,
-                    table,
-                    links: entries,
-                });
-                powers.extend(vec![power; tabled]);
-                links = &links[tabled..];
-                continue;
-            }
-            if squarings > 3 {
-                let routine = if squarings >= MIN_INLINE_SQUARINGS { repeated } else { unary };
-                power = step(Work::Repeat { routine, start: power, times: squarings as u16 });
-            } else {
-                (0..squarings).for_each(|_| {
-                    power = step(Work::Call { routine: unary, operands: vec![power] })
-                });
-            }
-            if let Some(times) = times {
-                power = step(Work::Call { routine: binary, operands: vec![power, powers[times]] });
-            }
-            powers.push(power);
-            links = &links[1..];
-        }
-        let index = *powers.last().expect("it starts with the base");
-        self.account.note_power(index, base.index, exponent, &chain);
-        Value { index, form, scale }
     }
 
     fn finish(mut self) -> (Circuit, Account) {
