@@ -1,5 +1,6 @@
 //! Leaves out each carry of some field arithmetic in turn, in its source and in its object.
 
+use crate::Failure;
 use crate::log::Verdicts;
 use crate::mutants::Subject;
 use crate::mutation::Mutant;
@@ -34,7 +35,7 @@ pub struct Campaign {
 }
 
 impl Campaign {
-    pub fn new(sources: &[&str]) -> Result<Self, Box<dyn std::error::Error + Send + Sync>> {
+    pub fn new(sources: &[&str]) -> Result<Self, Failure> {
         let subjects = sources.iter().map(|source| Subject::build(source, Target::X86Linux));
         let (subjects, mut omissions) = (subjects.collect::<Result<Vec<_>, _>>()?, Vec::new());
         for (index, subject) in subjects.iter().enumerate() {

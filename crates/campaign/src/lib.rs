@@ -12,3 +12,6 @@ pub mod programs;
 pub mod s2n;
 pub mod sandbox;
 mod tunings;
+
+/// Why a campaign could not be run.
+pub type Failure = Box<dyn std::error::Error + Send + Sync>;

@@ -57,6 +57,12 @@ pub fn run(
     Ok(verdicts)
 }
 
+/// How many trials had a verdict that passes a test.
+pub fn count(verdicts: &Verdicts, is_wanted: impl Fn(&str) -> bool) -> usize {
+    let wanted = verdicts.iter().filter(|(verdict, _)| is_wanted(verdict));
+    wanted.map(|(_, numbers)| numbers.len()).sum()
+}
+
 /// One line for each verdict, the commonest first: how many had it, and the first few.
 pub fn summary(verdicts: &Verdicts) -> String {
     let mut rows: Vec<_> = verdicts.iter().collect();

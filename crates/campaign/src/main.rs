@@ -3,9 +3,8 @@
 use clap::{Parser, Subcommand};
 use cycloid_campaign::mutants::{self, EXAMPLES, Subject};
 use cycloid_campaign::programs::{self, Proofs};
-use cycloid_campaign::{carries, generate, log, moduli, s2n};
+use cycloid_campaign::{Failure, carries, generate, log, moduli, s2n};
 use cycloid_ir::Target;
-use std::error::Error;
 use std::ops::Range;
 use std::path::PathBuf;
 use std::process::ExitCode;
@@ -111,7 +110,7 @@ enum Command {
 }
 
 /// Whether the campaign passed.
-fn run(Arguments { command, target }: Arguments) -> Result<bool, Box<dyn Error + Send + Sync>> {
+fn run(Arguments { command, target }: Arguments) -> Result<bool, Failure> {
     match command {
         Command::Show { seed, fields } => {
             print!(

@@ -3,6 +3,7 @@
 use crate::log::Verdicts;
 use crate::mutation::{KINDS, Mutator};
 use crate::oracle::{Effort, Oracle};
+use crate::{Failure, log};
 use cycloid::{Error, pipeline};
 use cycloid_checker::fields::Implementation;
 use cycloid_checker::{Certificate, ObjectCertificate, check_object};
@@ -42,10 +43,7 @@ pub struct Subject {
 }
 
 impl Subject {
-    pub fn build(
-        source: &str,
-        target: Target,
-    ) -> Result<Self, Box<dyn std::error::Error + Send + Sync>> {
+    pub fn build(source: &str, target: Target) -> Result<Self, Failure> {
         let program = cycloid_front::from_text(source).map_err(Error::from)?;
         let built = pipeline::build(
             &program,
@@ -117,11 +115,8 @@ pub fn trial(subjects: &[Subject], number: u64, afresh: bool) -> String {
 /// Passes if no mutant that misbehaves is accepted, and `needed` harmless ones are: a checker that
 /// refuses every change would have shown nothing. Gives the totals either way.
 pub fn assess(verdicts: &Verdicts, needed: usize) -> Result<String, String> {
-    let count = |behaviour: &str, outcome: &str| -> usize {
-        let matching = verdicts
-            .iter()
-            .filter(|(verdict, _)| verdict.starts_with(behaviour) && verdict.contains(outcome));
-        matching.map(|(_, numbers)| numbers.len()).sum()
+    let count = |behaviour: &str, outcome: &str| {
+        log::count(verdicts, |x| x.starts_with(behaviour) && x.contains(outcome))
     };
     let (harmful, harmless) = (count(HARMFUL, ""), count(HARMLESS, ""));
     let (wrongly, rightly) = (count(HARMFUL, ACCEPTED), count(HARMLESS, ACCEPTED));

@@ -33,8 +33,10 @@ pub fn cpu(seed: u64, target: Target) -> &'static str {
     cpus[(seed % cpus.len() as u64) as usize]
 }
 
+/// A campaign of no trials has shown nothing.
 pub fn all_passed(verdicts: &crate::log::Verdicts) -> bool {
-    verdicts.keys().all(|verdict| verdict.starts_with(PASSED) || verdict == LEFT_OUT)
+    !verdicts.is_empty()
+        && verdicts.keys().all(|verdict| verdict.starts_with(PASSED) || verdict == LEFT_OUT)
 }
 
 /// One of the verdicts above, or else what went wrong: its kind on the first line.

@@ -102,7 +102,8 @@ impl Generator {
     /// The counter moves first, so that `continue` cannot skip it.
     fn while_loop(&mut self) {
         let (counter, name, (end, bound)) = (self.name("k"), self.name("i"), self.loop_end());
-        let (start, mut head, step) = match self.chance(30) {
+        let counts_down = self.chance(30);
+        let (start, mut head, step) = match counts_down {
             true => (end, format!("while {counter} > 0"), format!("{counter} -= 1;")),
             false => {
                 let step = format!("{counter} += {};", self.pick(&[1, 1, 2, 3]));
@@ -110,7 +111,7 @@ impl Generator {
             }
         };
         let mut first = [format!("let {name} = {counter};"), step];
-        if first[1].contains('-') {
+        if counts_down {
             first.reverse();
         }
         if self.chance(20) {

@@ -4,7 +4,7 @@
 
 pub mod mutants;
 
-use crate::log;
+use crate::{Failure, log};
 use cycloid::{Error, files};
 use cycloid_checker::audit::{Policy, Row, Subject};
 use cycloid_checker::object::Foreign;
@@ -60,10 +60,7 @@ fn declared(export: &Function, symbol: &str, depth: Depth) -> Function {
 }
 
 impl<'a> Library<'a> {
-    pub fn new(
-        archive: &'a [u8],
-        target: Target,
-    ) -> Result<Self, Box<dyn std::error::Error + Send + Sync>> {
+    pub fn new(archive: &'a [u8], target: Target) -> Result<Self, Failure> {
         let foreign = Foreign::read(&[archive], target).map_err(|why| why.to_string())?;
         let mut program = files::load("std::s2n".as_ref())?;
         let own_functions = program.functions.len();
@@ -139,13 +136,7 @@ impl<'a> Library<'a> {
             said
         })?;
         print!("{}", log::summary(&verdicts));
-        let count = |start: &str| -> usize {
-            verdicts
-                .iter()
-                .filter(|(verdict, _)| verdict.starts_with(start))
-                .map(|(_, x)| x.len())
-                .sum()
-        };
+        let count = |start: &str| log::count(&verdicts, |verdict| verdict.starts_with(start));
         println!("Proved: {} of {}.", count(PROVED), chosen.len());
         let needed = match contracts {
             _ if !names.is_empty() => chosen.len(),

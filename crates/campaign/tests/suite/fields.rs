@@ -1,6 +1,6 @@
 //! Field arithmetic: many moduli, random formulas, and carries left out.
 
-use crate::programs::passes;
+use crate::programs::{each_passes, passes};
 use cycloid_campaign::generate::formulas;
 use cycloid_campaign::programs::{self, Proofs};
 use cycloid_campaign::{carries, log, moduli};
@@ -9,7 +9,7 @@ use cycloid_ir::Target;
 #[test]
 fn a_sample_of_fields_is_proved_and_agrees_with_big_integers() {
     let sample = [0, 7, 15, 23, 24, 27, 31, 33, moduli::COUNT - 2];
-    passes(0..sample.len() as u64, |index| moduli::trial(sample[index as usize], Proofs::Required));
+    each_passes(&sample, |number| moduli::trial(*number, Proofs::Required));
 }
 
 #[test]
@@ -29,16 +29,9 @@ fn random_formulas_are_proved_and_agree_with_the_interpreter() {
 
 #[test]
 fn equations_of_long_elements_are_proved() {
-    let seeds = [7, 31, 42, 67];
-    let trial = |index| {
-        programs::trial(
-            formulas::program,
-            seeds[index as usize],
-            Target::X86Linux,
-            Proofs::Required,
-        )
-    };
-    passes(0..seeds.len() as u64, trial);
+    each_passes(&[7, 31, 42, 67], |seed| {
+        programs::trial(formulas::program, *seed, Target::X86Linux, Proofs::Required)
+    });
 }
 
 #[test]

@@ -22,6 +22,21 @@ pub fn passes(numbers: Range<u64>, trial: impl Fn(u64) -> String + Send + Sync) 
     }
 }
 
+/// A failure is shown by its index.
+pub fn each_passes<T: Sync>(items: &[T], trial: impl Fn(&T) -> String + Send + Sync) {
+    passes(0..items.len() as u64, |index| trial(&items[index as usize]));
+}
+
+#[test]
+fn a_campaign_fails_on_a_wrong_result_or_if_it_has_no_trials() {
+    let passes = |rows: &[&str]| {
+        programs::all_passed(&rows.iter().map(|row| (row.to_string(), vec![0])).collect())
+    };
+    assert!(passes(&[programs::PASSED, programs::LEFT_OUT]));
+    assert!(!passes(&[programs::PASSED, "the result is wrong"]));
+    assert!(!passes(&[]));
+}
+
 #[test]
 fn a_sample_is_proved_and_agrees_with_the_interpreter() {
     passes(0..48, |seed| {
@@ -34,8 +49,8 @@ fn programs_that_mislead_the_search_are_proved() {
     let x86: &[u64] = &[444, 1085, 1532, 2631, 4233, 4542];
     let arm: &[u64] = &[111, 118, 1174, 2100, 2722, 2887, 3330, 4511, 4722];
     for (target, seeds) in [(Target::X86Linux, x86), (Target::ArmLinux, arm)] {
-        passes(0..seeds.len() as u64, |index| {
-            programs::trial(generate::program, seeds[index as usize], target, Proofs::Required)
+        each_passes(seeds, |seed| {
+            programs::trial(generate::program, *seed, target, Proofs::Required)
         });
     }
 }
@@ -45,14 +60,13 @@ fn so_are_counts_of_trailing_zeros_that_feed_each_other() {
     let words = ["x + 1", "(x + b) << 5", "x | 0x100", "x as u8 as u32", "x.reverse_bits()"];
     let options = cycloid_compiler::Options { target: Target::ArmLinux, ..Default::default() };
     let effort = cycloid_campaign::oracle::Effort { cases: 16, longest: 0 };
-    passes(0..words.len() as u64, |index| {
+    each_passes(&words, |word| {
         let source = format!(
             "export fn f(a: u64, b: u64) -> u64 {{
                 let mut x = a;
-                for _ in 0..3 {{ x = x * 3 + b + ({}).trailing_zeros() as u64; }}
+                for _ in 0..3 {{ x = x * 3 + b + ({word}).trailing_zeros() as u64; }}
                 x
-            }}",
-            words[index as usize]
+            }}"
         );
         programs::verdict(&source, &options, Proofs::Required, effort)
     });

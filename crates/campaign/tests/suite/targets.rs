@@ -1,6 +1,6 @@
 //! Real programs, proved and run for each target.
 
-use crate::programs::passes;
+use crate::programs::each_passes;
 use cycloid_campaign::oracle::{Effort, Oracle};
 use cycloid_campaign::programs::{self, Proofs};
 use cycloid_campaign::sandbox::Engine;
@@ -24,9 +24,7 @@ fn all_pass(target: Target, is_wanted: fn(&str) -> bool) {
     let folders = ["../../examples", "../cycloid/tests/programs"];
     let all = folders.map(|folder| sources(folder, is_wanted)).concat();
     let options = Options { target, ..Options::default() };
-    passes(0..all.len() as u64, |index| {
-        programs::verdict(&all[index as usize], &options, Proofs::Required, EFFORT)
-    });
+    each_passes(&all, |source| programs::verdict(source, &options, Proofs::Required, EFFORT));
 }
 
 #[test]
