@@ -93,7 +93,8 @@ impl Marks {
                 self.ty(ty);
                 self.expr(value);
             }
-            Statement::Expr(
+            Statement::Braced(expr @ Expr { span, .. })
+            | Statement::Expr(
                 expr @ Expr {
                     kind: ExprKind::Block(_) | ExprKind::If(..) | ExprKind::Loop(_),
                     span,

@@ -98,7 +98,8 @@ impl Inference {
     pub fn unify(&mut self, a: &Ty, b: &Ty) -> bool {
         let (a, b) = (self.resolve(a), self.resolve(b));
         match (a.bare(), b.bare()) {
-            (Ty::Any | Ty::Never, _) | (_, Ty::Any | Ty::Never) => true,
+            (Ty::Any, _) | (_, Ty::Any) => true,
+            (Ty::Never, Ty::Variable(_)) | (Ty::Variable(_), Ty::Never) => true,
             (Ty::Variable(x), Ty::Variable(y)) => {
                 // The later one points at the earlier, which keeps chains short.
                 x == y || self.bind(*x.max(y), &Ty::Variable(*x.min(y)))

@@ -85,8 +85,7 @@ impl Item {
         let mut all: Vec<_> = self.generics.iter().map(|g| (&g.name, g.ty.as_ref())).collect();
         if let ItemKind::Function(function) = &self.kind {
             for parameter in function.parameters.iter().filter(|parameter| parameter.constant) {
-                let name = parameter.pattern.names().first().copied();
-                all.push((name.unwrap_or(&self.name), Some(&parameter.ty)));
+                all.push((parameter.pattern.names()[0], Some(&parameter.ty)));
             }
         }
         all

@@ -239,14 +239,11 @@ impl Builder<'_, '_> {
                 vec![lend(&target, &Ty::U8, &size, true), length(&size), Value::of(Ty::U8, byte)];
             return self.call_prelude("fill", &[], values, span);
         }
-        let count = element_count(&ty, span);
+        let (_, entries) = ty.sequence().expect("only an array has no size");
+        let count = make::narrow(&entries.count(span));
         let values = vec![lend(&target, &element, &count, true), length(&count), value];
-        self.call_prelude(
-            if is_wide(&element) { "wide_fill" } else { "fill_each" },
-            &[&element],
-            values,
-            span,
-        )
+        let name = if is_wide(&element) { "wide_fill" } else { "fill_each" };
+        self.call_prelude(name, &[&element], values, span)
     }
 
     pub(super) fn swap(&mut self, first: Value, second: Value, span: Span) -> Res<Value> {

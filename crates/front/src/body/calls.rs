@@ -1,7 +1,7 @@
 //! Calls of functions that are written in Cycloid.
 
 use super::generics::Slots;
-use super::{Builder, Form, Value};
+use super::{Builder, Form, Mode, Value};
 use crate::failure::{Res, counted, error};
 use crate::inspect::substitute;
 use crate::make;
@@ -201,7 +201,7 @@ impl<'a> Builder<'_, 'a> {
             return Ok(Value::placeholder(Ty::Any, span));
         }
         let instance = self.world.function(item, &generics, span)?;
-        let mode = super::Mode { pure: false, ..self.mode };
+        let mode = Mode { pure: false, ..self.mode };
         self.in_mode(mode, |this| this.invoke(&instance, values, span))
     }
 
@@ -292,35 +292,25 @@ impl<'a> Builder<'_, 'a> {
     /// Checks that this code may call the function, and notes what that asks of its own callers.
     fn admit(&mut self, callee: &Instance, span: Span) -> Res<()> {
         let name = &callee.name;
-        if self.mode.pure && callee.parameters.iter().any(|parameter| parameter.role.is_mutable()) {
-            return error(
-                format!("a contract cannot call `{name}`"),
-                span,
-                "it has a `&mut` parameter",
-            )
-            .fail();
+        let Mode { pure, contract, in_test, is_forced, ghost, .. } = self.mode;
+        let barred = |why| error(format!("a contract cannot call `{name}`"), span, why);
+        if pure && callee.parameters.iter().any(|parameter| parameter.role.is_mutable()) {
+            return barred("it has a `&mut` parameter").fail();
         }
-        if self.mode.contract && !self.mode.in_test && callee.contract_only {
-            return error(
-                format!("a contract cannot call `{name}`"),
-                span,
-                "it is `#[contract_only]`",
-            )
-            .note("its bodies may give different results")
-            .fail();
+        if callee.contract_only && contract && !in_test {
+            let failure = barred("it is `#[contract_only]`");
+            return failure.note("its bodies may give different results").fail();
         }
-        if callee.calls_out && (self.mode.pure || self.mode.contract && !self.mode.in_test) {
-            let why = if callee.kind == FunctionKind::Extern {
-                "it is `extern`"
-            } else {
-                "it calls an `extern fn`"
-            };
-            return error(format!("a contract cannot call `{name}`"), span, why)
-                .note("it may give another result each time")
-                .fail();
+        let is_extern = callee.kind == FunctionKind::Extern;
+        let why = if is_extern { "it is `extern`" } else { "it calls an `extern fn`" };
+        if callee.calls_out && (pure || contract && !in_test) {
+            return barred(why).note("it may give another result each time").fail();
         }
-        self.calls_out |= callee.calls_out && !self.mode.ghost;
-        if self.mode.ghost {
+        if callee.calls_out && is_forced && ghost && !in_test {
+            return error("this must be known while compiling", span, why).fail();
+        }
+        self.calls_out |= callee.calls_out && !ghost;
+        if ghost {
             return Ok(());
         }
         callee.needs.iter().for_each(|need| self.need(need.clone()));

@@ -1,7 +1,7 @@
 //! `for` loops: what they count over, and how.
 
 use super::loops::Enclosing;
-use super::{Builder, Location, Value};
+use super::{Builder, Location, Mode, Value};
 use crate::failure::{Res, error};
 use crate::inference::Undecided;
 use crate::make::{self, integer};
@@ -92,7 +92,8 @@ impl<'a> Builder<'_, 'a> {
         over: &'a ast::Expr,
     ) -> Res<()> {
         let is_forced = self.inference.forced.contains_key(&over.span);
-        let counting = self.counting(over, is_forced)?;
+        let mode = Mode { is_forced: is_forced || self.mode.is_forced, ..self.mode };
+        let counting = self.in_mode(mode, |this| this.counting(over, is_forced))?;
         match is_forced {
             true => self.unroll(source, pattern, &counting),
             false => self.count(source, pattern, &counting, over.span),

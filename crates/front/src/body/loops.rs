@@ -126,6 +126,9 @@ impl<'a> Builder<'_, 'a> {
         }
         let expected = self.loops[index].expected.clone();
         let value = value.map_or(Ok(Value::unit(span)), |value| self.expr(value, &expected))?;
+        if value.ty == Ty::Never {
+            return Ok(value);
+        }
         if !self.loops[index].is_broken && !value.ty.is_unit() {
             self.storable(&value.ty, value.span)?;
             self.loops[index].value = Some(self.variable("", &value.ty, Role::Value, span));

@@ -35,6 +35,7 @@ use crate::inference::{CopyId, Inference, Undecided};
 use crate::inspect::has_integers;
 use crate::make;
 use crate::modules::ModuleId;
+use crate::syntax::{Token, tokens};
 use crate::types::{Generic, Ty};
 use crate::world::{Instance, Need, World};
 use cycloid_ir::*;
@@ -66,6 +67,8 @@ struct Mode {
     /// Parameters are read as they were on entry.
     old: bool,
     sees_ghosts: bool,
+    /// It was written as code, and its value turns out to be needed while compiling.
+    is_forced: bool,
     in_test: bool,
     may_return: bool,
     /// Variables before this one are read-only.
@@ -127,12 +130,16 @@ impl<'w, 'a> Builder<'w, 'a> {
         }
     }
 
-    /// The source text, on one line.
+    /// The source text, on one line and with no comments.
     fn text(&self, span: Span) -> String {
         let file = &self.world.modules.files[span.file as usize].text;
-        let text = file.get(span.start as usize..span.end as usize).unwrap_or("");
-        let code = text.lines().map(|line| line.split("//").next().unwrap_or(""));
-        code.flat_map(str::split_whitespace).collect::<Vec<_>>().join(" ")
+        let source = file.get(span.start as usize..span.end as usize).unwrap_or("");
+        let (mut code, mut end) = (String::new(), 0);
+        for Token { text, span, .. } in tokens(span.file, source).unwrap_or_default() {
+            code.extend([if span.start > end { " " } else { "" }, text]);
+            end = span.end;
+        }
+        code.split_whitespace().collect::<Vec<_>>().join(" ")
     }
 
     fn statement_id(&mut self) -> StmtId {

@@ -271,6 +271,13 @@ impl<'a> Builder<'_, 'a> {
                 .help("give the length a parameter or a `let` of its own")
                 .fail();
         }
+        // A caller puts its arguments in a length, and has nothing to put for these.
+        let is_old = count.any_part(&mut |part| {
+            matches!(&part.kind, ir::ExprKind::Load(at) if matches!(at.root, Root::Old(_)))
+        });
+        if is_old {
+            return error("a length cannot use `old`", span, "").fail();
+        }
         for stmt in &setup {
             if let ir::StmtKind::Check(check) = &stmt.kind
                 && make::small_value(&check.holds) == Some(0)

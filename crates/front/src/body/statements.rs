@@ -1,6 +1,6 @@
 //! Blocks, `let`, assignment and `if`.
 
-use super::{Builder, Form, Location, Value};
+use super::{Builder, Form, Location, Mode, Value};
 use crate::failure::{Res, counted, error};
 use crate::inference::Undecided;
 use crate::make;
@@ -87,6 +87,15 @@ impl<'a> Builder<'_, 'a> {
                 let value = self.named_constant(name, ty, value)?;
                 self.bind_name(name, value);
             }
+            Statement::Braced(expr) => {
+                let ty = self.expr(expr, &Ty::Any)?.ty;
+                if ty.size() != Some(0) && !self.inference.pass.is_provisional {
+                    return error("this value is lost", expr.span, "a statement ends with its `}`")
+                        .help("put it in parentheses to use it, or `;` after it to drop it")
+                        .fail();
+                }
+                return Ok(ty);
+            }
             Statement::Expr(expr) => {
                 let value = self.expr(expr, &Ty::Any)?;
                 if matches!(expr.kind, ExprKind::Binary(Operator::Equal, ..)) {
@@ -110,7 +119,9 @@ impl<'a> Builder<'_, 'a> {
             None => (Ty::Any, false),
         };
         let mut value = match self.inference.forced.contains_key(&expr.span) {
-            true => self.constant(expr, &ty)?,
+            true => {
+                self.in_mode(Mode { is_forced: true, ..self.mode }, |b| b.constant(expr, &ty))?
+            }
             false => self.expect(expr, &ty)?,
         };
         if let Some(ast::Type { kind: TypeKind::Reference { mutable, .. }, .. }) = &binding.ty {
@@ -349,10 +360,6 @@ impl<'a> Builder<'_, 'a> {
             _ => {
                 let (finding, location) = self.capture(|this| this.mutable_place(left))?;
                 let ty = location.ty.unlabelled();
-                if ty.contains(&|part| *part == Ty::Never) {
-                    let label = "it never gets its first value, so it has no type";
-                    return error("cannot assign to this", left.span, label).fail();
-                }
                 targets.push(Some((finding, location, left.span)));
                 return Ok(ty);
             }
@@ -452,6 +459,7 @@ impl<'a> Builder<'_, 'a> {
             (ty, other) => ty.with_lengths_of(&other),
         };
         let value = if ty.size() == Some(0) {
+            self.extend(&mut then, |this| this.coerce(first, &ty))?;
             self.extend(&mut otherwise, |this| this.coerce(second, &ty))?;
             Value::new(ty, Form::Nothing, span)
         } else {

@@ -226,6 +226,10 @@ impl Builder<'_, '_> {
 
     /// The bytes that hold the value in memory, or an integer.
     pub(super) fn bytes(&mut self, value: Value) -> Res<Expr> {
+        if value.borrow == Some(true) {
+            return error("a `&mut` view cannot be stored", value.span, "this would copy it")
+                .fail();
+        }
         let bits = self.bits(value)?;
         Ok(if bits.bits() == 1 { make::resize(bits, 8, false) } else { bits })
     }
@@ -362,9 +366,11 @@ impl Builder<'_, '_> {
         }
         let form = match value.form.clone() {
             Form::Place(location) if value.is_held_by_address() => Form::Place(self.pin(location)?),
-            Form::Tuple(parts) => Form::Tuple(
-                parts.into_iter().map(|part| self.save(part, test)).collect::<Res<_>>()?,
-            ),
+            Form::Tuple(parts) => {
+                let parts = parts.into_iter().map(|part| self.save(part, test));
+                let saved = Value::tuple(parts.collect::<Res<_>>()?, value.span);
+                return Ok(Value { borrow: value.borrow, ..saved });
+            }
             Form::Combined(first, rest) => {
                 let first = self.pin(first)?;
                 let rest = rest.into_iter().map(|(op, other)| Ok((op, self.pin(other)?)));

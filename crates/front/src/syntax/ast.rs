@@ -168,6 +168,8 @@ pub enum Statement {
     AssertConstant(Expr),
     Unfold(Expr),
     Expr(Expr),
+    /// A block, an `if` or a loop, with no `;` after it.
+    Braced(Expr),
 }
 
 pub struct Ghost {

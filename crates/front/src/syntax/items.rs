@@ -189,6 +189,9 @@ impl Parser<'_> {
                     .fail();
             }
             let (constant, pattern) = (this.eat("const"), this.pattern()?);
+            if constant && pattern.as_name().is_none() {
+                return error("a `const` parameter is one name", pattern.span, "").fail();
+            }
             this.expect(":")?;
             Ok(Parameter { pattern, constant, ty: this.ty()? })
         })?;
@@ -244,6 +247,7 @@ impl Parser<'_> {
             attributes.names.push(name);
             self.expect("]")?;
         }
+        distinct(attributes.outputs.iter().chain(&attributes.scratch))?;
         Ok(attributes)
     }
 

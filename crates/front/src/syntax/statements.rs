@@ -22,6 +22,9 @@ impl Parser<'_> {
                 self.with_struct_literals(true, |this| this.nested(Self::statement))?;
             match statement {
                 Statement::Expr(expr) if self.at("}") => tail = Some(Box::new(expr)),
+                Statement::Expr(expr) if !needs_semicolon && !self.at(";") => {
+                    statements.push(Statement::Braced(expr))
+                }
                 other => {
                     if needs_semicolon && !(matches!(other, Statement::Assert(_)) && self.at("}")) {
                         self.expect(";")?;

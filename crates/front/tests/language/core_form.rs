@@ -1,7 +1,7 @@
 //! The shape of elaborated programs, and the validator's refusal of others.
 
 use cycloid_front::from_text;
-use cycloid_ir::{Block, Program, StmtId, StmtKind, Width, validate};
+use cycloid_ir::{Block, Program, StmtId, StmtKind, Type, Width, validate};
 
 const SOURCE: &str = "export fn f(x: u8) -> u8 { let y = x + 1; y }";
 
@@ -55,4 +55,14 @@ fn the_validator_keeps_ghosts_out_of_bare_checks() {
     let StmtKind::Ghost(body) = last.kind.clone() else { panic!("an assertion is ghost code") };
     *last = body.last().unwrap().clone();
     assert!(validate(&program).unwrap_err().labels[0].1.contains("only proofs"));
+}
+
+#[test]
+fn the_text_of_an_invariant_loses_only_its_comments() {
+    let source =
+        "struct S invariant a < 9 /* a // b */ && a != b\"//\"[0] // c\r && a > 2 { a: u8 }
+        fn f(s: S) {}";
+    let program = from_text(source).unwrap();
+    let Type::Struct(layout) = &program.functions[0].variables[0].ty else { panic!("it is `S`") };
+    assert_eq!(layout.invariants, ["a < 9 && a != b\"//\"[0] && a > 2"]);
 }

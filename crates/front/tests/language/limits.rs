@@ -42,14 +42,6 @@ fn line_endings_marks_and_accents_are_accepted() {
 }
 
 #[test]
-fn a_variable_that_never_gets_a_value_cannot_be_assigned() {
-    for assignment in ["s = x", "s += x"] {
-        let text = format!("fn f(x: u8) {{ let mut s = {{ return; 0 }}; {assignment}; }}");
-        assert!(faults(from_text(&text))[0].1.contains("cannot assign to this"));
-    }
-}
-
-#[test]
 fn only_public_items_leave_a_module() {
     let read = |path: &str| Ok(if path == "a.cyc" { "use b::f;" } else { "fn f() {}" }.into());
     assert!(faults(load("a.cyc", &read))[0].1.contains("`f` is private"));
