@@ -12,6 +12,8 @@ pub mod ssa;
 pub mod tuning;
 mod x86;
 
+pub use output::ROUTINE_ALIGNMENT;
+
 use cycloid_hints::Hints;
 use cycloid_ir::{Diagnostic, Features, Program, Target};
 use lower::Unit;

@@ -18,6 +18,10 @@ impl Error {
         Self::Refused { files: program.files.clone(), diagnostics }
     }
 
+    pub fn of_checker(program: &Program) -> impl Fn(cycloid_checker::Refusal) -> Self {
+        |refusal| Self::refused(program, vec![*refusal.diagnostic])
+    }
+
     pub fn exit_code(&self) -> u8 {
         match self {
             Self::Refused { .. } => 1,

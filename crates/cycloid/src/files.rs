@@ -1,11 +1,11 @@
-//! Reading sources and objects, and writing a build's files.
+//! Reading sources and objects, and writing files so that none is ever seen half written.
 
 use crate::{Error, library};
 use cycloid_front::{Invocation, Reader, Refusal};
 use cycloid_ir::Program;
 use std::fs::{self, File};
-use std::io::{self, Read};
-use std::path::Path;
+use std::io::{self, Read, Write};
+use std::path::{Path, PathBuf};
 
 /// Far above any real source, object or proof, and keeps an endless stream from filling memory.
 const LARGEST_FILE: u64 = 256 << 20;
@@ -15,7 +15,7 @@ pub fn read(path: &Path) -> Result<Vec<u8>, Error> {
 }
 
 pub fn read_text(path: &Path) -> Result<String, Error> {
-    read_source(path).map_err(|error| unreadable(path, &error))
+    File::open(path).and_then(text_from).map_err(|error| unreadable(path, &error))
 }
 
 /// Elaborates a source file and the modules that it uses.
@@ -45,45 +45,44 @@ pub fn name_of(path: &Path) -> String {
 
 /// Writes all of a file or nothing.
 pub fn write(path: &Path, bytes: Vec<u8>) -> Result<(), Error> {
-    let Some((directory, name)) = path.parent().zip(path.file_name().and_then(|x| x.to_str()))
-    else {
-        return Err(Error::Usage(format!(
-            "cannot write to `{}`: it names no file",
-            path.display()
-        )));
-    };
-    write_all(&Path::new(".").join(directory), &[(name.into(), bytes)])
+    let name = path.file_name().ok_or_else(|| io::Error::other("it names no file"));
+    let written = name.and_then(|name| replace(&folder_of(path), &[(name, bytes)]));
+    written.map_err(|error| unwritable(path, &error))
 }
 
 /// Writes every file or, as far as the system allows, none.
 pub fn write_all(directory: &Path, files: &[(String, Vec<u8>)]) -> Result<(), Error> {
-    let write = || -> io::Result<()> {
-        if let Some((name, _)) = files.iter().find(|(name, _)| directory.join(name).is_dir()) {
-            return Err(io::Error::other(format!("`{name}` is a directory")));
-        }
-        fs::create_dir_all(directory)?;
-        let staging = tempfile::tempdir_in(directory)?;
-        let staged = |index: usize| staging.path().join(index.to_string());
-        for (index, (name, bytes)) in files.iter().enumerate() {
-            directory.join(name).parent().map_or(Ok(()), fs::create_dir_all)?;
-            fs::write(staged(index), bytes)?;
-        }
-        let mut names = files.iter().map(|(name, _)| name).enumerate();
-        names.try_for_each(|(index, name)| fs::rename(staged(index), directory.join(name)))
-    };
-    write().map_err(|error| unwritable(directory, &error))
+    replace(directory, files).map_err(|error| unwritable(directory, &error))
 }
 
-/// Replaces a file all at once.
-pub fn write_one(path: &Path, bytes: &[u8]) -> Result<(), Error> {
-    let staging = stage_beside(path)?;
-    let staged = staging.path().join("new");
-    let written = fs::write(&staged, bytes).and_then(|()| fs::rename(&staged, path));
-    written.map_err(|error| unwritable(path, &error))
+/// Fails unless files can be made beside this one.
+pub fn check_writable(path: &Path) -> Result<(), Error> {
+    tempfile::tempdir_in(folder_of(path)).map(drop).map_err(|error| unwritable(path, &error))
 }
 
-pub fn stage_beside(path: &Path) -> Result<tempfile::TempDir, Error> {
-    tempfile::tempdir_in(path.with_file_name(".")).map_err(|error| unwritable(path, &error))
+fn folder_of(path: &Path) -> PathBuf {
+    Path::new(".").join(path.with_file_name(""))
+}
+
+/// Writes the files aside, and then renames them in order. Each keeps the permissions that it had.
+fn replace(directory: &Path, files: &[(impl AsRef<Path>, Vec<u8>)]) -> io::Result<()> {
+    let mut names = files.iter().map(|(name, _)| name.as_ref());
+    if let Some(name) = names.find(|name| directory.join(name).is_dir()) {
+        return Err(io::Error::other(format!("`{}` is a directory", name.display())));
+    }
+    fs::create_dir_all(directory)?;
+    let (staging, mut moves) = (tempfile::tempdir_in(directory)?, Vec::new());
+    for (index, (name, bytes)) in files.iter().enumerate() {
+        let (staged, path) = (staging.path().join(index.to_string()), directory.join(name));
+        fs::create_dir_all(folder_of(&path))?;
+        let mut file = File::create(&staged)?;
+        if let Ok(old) = fs::metadata(&path) {
+            file.set_permissions(old.permissions())?;
+        }
+        file.write_all(bytes)?;
+        moves.push((staged, path));
+    }
+    moves.into_iter().try_for_each(|(staged, path)| fs::rename(staged, path))
 }
 
 /// A main file that cannot be read is wrong usage; a missing module is a fault of the program.
@@ -92,7 +91,7 @@ fn with_sources<T>(
     elaborate: impl FnOnce(&str, Reader) -> Result<T, Error>,
 ) -> Result<T, Error> {
     let main = path.to_string_lossy();
-    let text = read_text(path)?;
+    let text = read_source(path).map_err(|error| unreadable(path, &error))?;
     let reader = |wanted: &str| match wanted == main {
         true => Ok(text.clone()),
         false => read_source(Path::new(wanted)).map_err(|error| error.to_string()),

@@ -3,7 +3,7 @@
 use crate::{Error, files};
 use cycloid_ir::{Diagnostic, SourceFile, Span};
 use std::fs;
-use std::io::{self, Write};
+use std::io;
 use std::path::{Path, PathBuf};
 
 /// The name that stands for standard input.
@@ -28,10 +28,9 @@ pub fn format(paths: &[PathBuf], only_checks: bool) -> Result<Formatted, Error> 
     for (file, path) in (0..).zip(sources) {
         let is_input = path == Path::new(INPUT);
         let text = match is_input {
-            true => files::text_from(io::stdin()),
-            false => fs::File::open(&path).and_then(files::text_from),
+            true => files::text_from(io::stdin()).map_err(|x| files::unreadable(&path, &x))?,
+            false => files::read_text(&path)?,
         };
-        let text = text.map_err(|error| files::unreadable(&path, &error))?;
         match cycloid_format::format(&text) {
             Ok(layout) if layout != text && only_checks => {
                 diagnostics.push(difference(file, &text, &layout))
@@ -58,7 +57,8 @@ pub fn format(paths: &[PathBuf], only_checks: bool) -> Result<Formatted, Error> 
         if path == Path::new(INPUT) {
             formatted.text = Some(layout);
         } else {
-            replace(&path, &layout).map_err(|error| files::unwritable(&path, &error))?;
+            let real = writable(&path).map_err(|error| files::unwritable(&path, &error))?;
+            files::write(&real, layout.into_bytes())?;
             formatted.changed.push(path.display().to_string());
         }
     }
@@ -89,16 +89,10 @@ fn difference(file: u32, text: &str, layout: &str) -> Diagnostic {
         .help("`cycloid fmt` rewrites it")
 }
 
-/// The file is never seen half written, and keeps its permissions and its symbolic links.
-fn replace(path: &Path, text: &str) -> io::Result<()> {
-    let path = path.canonicalize()?;
-    let permissions = fs::metadata(&path)?.permissions();
-    if permissions.readonly() {
-        return Err(io::Error::other("it is read-only"));
+/// The file itself, so that symbolic links to it are kept.
+fn writable(path: &Path) -> io::Result<PathBuf> {
+    match fs::metadata(path)?.permissions().readonly() {
+        true => Err(io::Error::other("it is read-only")),
+        false => path.canonicalize(),
     }
-    let mut file = tempfile::NamedTempFile::new_in(path.parent().unwrap_or(&path))?;
-    file.write_all(text.as_bytes())?;
-    file.as_file().set_permissions(permissions)?;
-    file.persist(path)?;
-    Ok(())
 }

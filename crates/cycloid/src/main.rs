@@ -12,8 +12,7 @@ use cycloid::formatting::{self, Formatted};
 use cycloid::pipeline::{self, Expected};
 use cycloid::tune::{self, Recorded};
 use cycloid::{Error, bench, cpu, files, library, running, testing, with_large_stacks};
-use cycloid_compiler::Cpus;
-use cycloid_compiler::Options;
+use cycloid_compiler::{Cpus, Options};
 use cycloid_front::Invocation;
 use cycloid_ir::{Diagnostic, Features, Program, Target};
 use serde_json::{Map, json};
@@ -49,7 +48,7 @@ fn perform(command: Command, given: Option<Target>, console: &Console) -> Result
             };
             run(&files::load_call(&file, &function, &arguments)?, cpu, trace, console)
         }
-        Command::Test { file, cpu } => test(&file, parse_cpu(&cpu.cpu, target)?, console),
+        Command::Test { file, cpu } => test(&file, target, parse_cpu(&cpu.cpu, target)?, console),
         Command::Build { file, mut delivery, cpu, prefix, explain, untuned, foreign } => {
             let cpus = parse_cpu(&cpu.cpu, target)?;
             let prefix = prefix.unwrap_or_else(|| library::prefix_for(&file).into());
@@ -167,9 +166,9 @@ fn run(
     console.report(&text, json!({ "outputs": values }))
 }
 
-fn test(file: &Path, cpus: Cpus, console: &Console) -> Result<(), Error> {
+fn test(file: &Path, target: Target, cpus: Cpus, console: &Console) -> Result<(), Error> {
     let program = files::load(file)?;
-    let results = testing::test(&program, cpus, &console.session)?;
+    let results = testing::test(&program, target.architecture(), cpus, &console.session)?;
     console.report(&results, results.to_json())?;
     let (diagnostics, files) = (results.failures(), results.files);
     if diagnostics.is_empty() { Ok(()) } else { Err(Error::Refused { files, diagnostics }) }

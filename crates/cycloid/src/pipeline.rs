@@ -40,7 +40,7 @@ pub struct Expected {
 pub fn check(program: &Program, target: Target, session: &Session) -> Result<Assumptions, Error> {
     session.judged(
         |session| source_certificate(program, session),
-        |certificate| check_source(program, &certificate).map_err(|why| refused(program, why)),
+        |certificate| check_source(program, &certificate).map_err(Error::of_checker(program)),
     )?;
     // Both sides of a secret condition run, and only compiled code shows whether both are safe.
     let options = Options { target, ..Options::default() };
@@ -59,7 +59,7 @@ pub fn check(program: &Program, target: Target, session: &Session) -> Result<Ass
             |session| proved_object(&branchless, &options, session),
             |(made, certificate, _)| {
                 check_object(&branchless, &made.object, &certificate)
-                    .map_err(|why| refused(&words, why))
+                    .map_err(Error::of_checker(&words))
             },
         )?;
     }
@@ -74,7 +74,8 @@ pub fn build(program: &Program, options: &Options, session: &Session) -> Result<
         prefix: Some(options.prefix.clone()),
     };
     let judge = |Proposal { artifacts, proof, words, warnings, is_tuned }| {
-        let verdict = verdict(program, &artifacts.object, &proof, &expected)?;
+        let certificate = Certificate::from_bytes(&proof).map_err(Error::of_checker(program))?;
+        let verdict = verdict(program, &artifacts.object, &certificate, &expected)?;
         let report = Report::new(program, &verdict);
         Ok(Built { artifacts, proof, verdict, report, words, warnings, is_tuned })
     };
@@ -135,26 +136,21 @@ fn propose_code(
 }
 
 /// Checks an object against its source, with trusted code alone.
-pub fn verify(
+pub(crate) fn verdict(
     program: &Program,
     object: &[u8],
-    proof: &[u8],
-    expected: &Expected,
-) -> Result<Report, Error> {
-    Ok(Report::new(program, &verdict(program, object, proof, expected)?))
-}
-
-fn verdict(
-    program: &Program,
-    object: &[u8],
-    proof: &[u8],
+    certificate: &Certificate,
     expected: &Expected,
 ) -> Result<cycloid_checker::Report, Error> {
-    let verdict = Certificate::from_bytes(proof).and_then(|certificate| {
-        expected.admit(&certificate.object)?;
-        cycloid_checker::verify(program, object, &certificate)
-    });
-    verdict.map_err(|why| refused(program, why))
+    let admitted = expected.admit(&certificate.object);
+    let verdict = admitted.and_then(|()| cycloid_checker::verify(program, object, certificate));
+    verdict.map_err(Error::of_checker(program))
+}
+
+/// The code that a build makes if it needs no fallback. Nothing is proved of it.
+pub fn unproved(program: &Program, options: &Options) -> Result<Artifacts, Error> {
+    let words = Words::new(program, Reach::Exports, options)?.program;
+    compile(&words, options).map_err(|errors| Error::refused(&words, errors))
 }
 
 /// The target that a certificate names, if it can be read.
@@ -230,10 +226,6 @@ fn fallback_warning(program: &Program, failure: &Failure) -> Diagnostic {
         );
     warning.notes.extend_from_slice(&failure.diagnostic.notes);
     warning
-}
-
-fn refused(program: &Program, refusal: Refusal) -> Error {
-    Error::refused(program, vec![*refusal.diagnostic])
 }
 
 impl Expected {

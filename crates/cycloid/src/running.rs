@@ -1,6 +1,6 @@
 //! `cycloid run`: one call in the interpreter.
 
-use crate::{Error, render};
+use crate::{Error, call, render};
 use cycloid_compiler::secrecy::is_built_in;
 use cycloid_front::Invocation;
 use cycloid_ir::interp::{Assignment, Interpreter, Output, Reason, format_value};
@@ -13,18 +13,19 @@ pub fn run(
     cpu: Features,
     trace: Option<&dyn Fn(&str)>,
 ) -> Result<Vec<(String, String)>, Error> {
-    let Invocation { program, function, inputs } = invocation;
+    let Invocation { program, function, .. } = invocation;
+    let bad_call = |why| Error::BadCall { files: program.files.clone(), diagnostics: vec![why] };
+    let inputs = call::inputs(invocation).map_err(bad_call)?;
     let mut interpreter = Interpreter::new(program, cpu);
     if let Some(trace) = trace {
         interpreter.trace = Some(Box::new(move |assignment| {
             describe(program, assignment).iter().for_each(|line| trace(line));
         }));
     }
-    let outcome =
-        interpreter.call(*function, inputs.clone()).map_err(|stop| match &stop.reason {
-            Reason::BadInput(why) => Error::Usage(why.clone()),
-            _ => Error::refused(program, vec![stop.diagnostic(program)]),
-        })?;
+    let outcome = interpreter.call(*function, inputs).map_err(|stop| match &stop.reason {
+        Reason::BadInput(why) => Error::Usage(why.clone()),
+        _ => Error::refused(program, vec![stop.diagnostic(program)]),
+    })?;
     let function = program.function(*function);
     let written = function.parameters().iter().zip(&outcome.references);
     let written = written

@@ -37,11 +37,16 @@ pub struct Run {
     pub failure: Option<Diagnostic>,
 }
 
-pub fn test(program: &Program, cpus: Cpus, session: &Session) -> Result<Results, Error> {
+pub fn test(
+    program: &Program,
+    on: Architecture,
+    cpus: Cpus,
+    session: &Session,
+) -> Result<Results, Error> {
     secrecy::check(program).map_err(|errors| Error::refused(program, errors))?;
     let options = Options { target: cpu::HOST, cpus, ..Options::default() };
     let words = Words::new(program, Reach::Tests, &options)?.program;
-    let variants = variants(&words, cpus);
+    let variants = variants(&words, on, cpus);
     let runs_here = |cpu: &Features| native::AVAILABLE && cpu::host().contains(*cpu);
     let mut rounds = vec![(variants[0], false)];
     rounds.extend(variants.iter().map(|cpu| (*cpu, runs_here(cpu))));
@@ -74,20 +79,20 @@ fn tests_of(program: &Program) -> impl Iterator<Item = FunctionId> {
 }
 
 /// The baseline, each CPU that a variant names, and this machine's, for which the compiler may
-/// use more than any variant asks for.
-fn variants(program: &Program, cpus: Cpus) -> Vec<Features> {
+/// use more than any variant asks for. For another architecture than this machine's, only its CPUs.
+fn variants(program: &Program, on: Architecture, cpus: Cpus) -> Vec<Features> {
     if let Cpus::Exactly(features) = cpus {
         return vec![features];
     }
     let bodies = program.functions.iter().flat_map(|function| &function.bodies);
     let named = bodies.flat_map(|body| &body.cpus).copied().chain([Features::NONE, cpu::host()]);
     let complete = |needs: Features| {
-        let own = cpu::HOST.architecture();
-        let mut all = [own].into_iter().chain(Architecture::ALL);
+        let others = Architecture::ALL.into_iter().filter(|_| on == cpu::HOST.architecture());
+        let mut all = [on].into_iter().chain(others);
         all.find(|each| each.admits(needs)).map(|each| each.complete(needs))
     };
     let mut variants = Vec::from_iter(BTreeSet::from_iter(named.filter_map(complete)));
-    variants.sort_by_key(|cpu| Architecture::of(*cpu) != cpu::HOST.architecture());
+    variants.sort_by_key(|cpu| Architecture::of(*cpu) != on);
     variants
 }
 
@@ -175,7 +180,7 @@ impl Results {
     }
 
     pub fn to_json(&self) -> Value {
-        let run = |run: &Run| json!({"cpu": run.cpu.to_string(), "native": run.native, "passed": run.failure.is_none()});
+        let run = |Run { cpu, native, failure }: &Run| json!({"cpu": cpu.to_string(), "native": native, "passed": failure.is_none()});
         let test = |test: &Test| {
             let runs: Vec<Value> = test.runs.iter().map(run).collect();
             json!({"name": test.name, "passed": test.failure().is_none(), "runs": runs})

@@ -15,6 +15,11 @@ pub fn error(message: impl Into<String>, span: Span, label: impl Into<String>) -
     Diagnostic::new(message).label(span, label).into()
 }
 
+/// An error that needs no label.
+pub fn refuse<T>(message: impl Into<String>, span: Span) -> Res<T> {
+    error(message, span, "").fail()
+}
+
 pub fn pending(span: Span) -> Failure {
     let failure = error("cannot infer this type", span, "its uses do not decide it")
         .help("name the type, as in `let x: u32x4 = …` or `from_le::<u64>(…)`");

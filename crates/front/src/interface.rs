@@ -1,6 +1,6 @@
 //! What may cross between Cycloid and C, in an export or an `extern fn`.
 
-use crate::failure::{Res, error};
+use crate::failure::{Res, error, refuse};
 use crate::syntax::ast::{self, Item};
 use crate::types::Ty;
 use crate::world::Instance;
@@ -19,7 +19,7 @@ pub fn check_export(instance: &Instance, span: Span) -> Res<()> {
         _ => Some("is for proofs only"),
     };
     if let Some(why) = refusal {
-        return error(format!("`{name}` {why}, and cannot be exported"), span, "").fail();
+        return refuse(format!("`{name}` {why}, and cannot be exported"), span);
     }
     check_signature(instance, span)?;
     // An export may be for one architecture alone: the compiler refuses it for the other.
@@ -95,12 +95,10 @@ pub fn linkage_of(
         return Ok(None);
     }
     if !item.generic_parameters().is_empty() {
-        return error(
+        return refuse(
             "an `extern fn` cannot be generic, or have `const` parameters",
             item.name.span,
-            "",
-        )
-        .fail();
+        );
     }
     check_signature(instance, item.name.span)?;
     let ast::Name { text, span } = source.attributes.link_name.as_ref().unwrap_or(&item.name);

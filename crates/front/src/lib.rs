@@ -10,17 +10,19 @@ mod invocation;
 mod make;
 mod modules;
 mod moduli;
+mod renumbering;
 pub mod syntax;
 mod types;
 mod whole;
 mod world;
 
-use cycloid_ir::interp::Input;
 use cycloid_ir::{Diagnostic, FunctionId, Program, SourceFile};
 use failure::Failure;
 use modules::Modules;
 use world::World;
 
+pub use inspect::substitute;
+pub use invocation::Given;
 pub use modules::PRELUDE_MODULES;
 
 /// Why a program was refused, and the files that the diagnostics point into.
@@ -36,12 +38,12 @@ pub type Reader<'a> = &'a dyn Fn(&str) -> Result<String, String>;
 /// For some rings, the multiple of an element that a free layout stores, and the radix of vectors.
 pub type Factors = std::collections::BTreeMap<cycloid_kernel::Ring, (dashu_int::UBig, u32)>;
 
-/// A call that is ready for the interpreter.
+/// A call, as the command line gives it.
 #[derive(Clone, Debug)]
 pub struct Invocation {
     pub program: Program,
     pub function: FunctionId,
-    pub inputs: Vec<Input>,
+    pub given: Given,
 }
 
 /// Elaborates the file at `path`, and what it uses.
@@ -91,7 +93,6 @@ pub fn from_text(text: &str) -> Result<Program, Refusal> {
 }
 
 /// Elaborates a file, finds `function` in it, and evaluates each argument in the file's scope.
-/// `_` stands for zeros, or for a length that the other arguments imply.
 pub fn load_call(
     path: &str,
     read: Reader,
@@ -105,9 +106,9 @@ pub fn load_call(
     let refuse = |failure| modules.refuse(vec![failure]);
     let mut world = World::new(&modules);
     let roots = world.elaborate_root().map_err(|failures| modules.refuse(failures))?;
-    let (mut function, inputs) = request.evaluate(&mut world).map_err(refuse)?;
+    let (mut function, given) = request.evaluate(&mut world).map_err(refuse)?;
     let program = world.finish(roots, std::slice::from_mut(&mut function)).map_err(refuse)?;
-    Ok(Invocation { program, function, inputs })
+    Ok(Invocation { program, function, given })
 }
 
 impl Modules {

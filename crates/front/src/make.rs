@@ -142,6 +142,13 @@ pub fn shuffle(lane: u32, of: Expr, pattern: Vec<u32>, span: Span) -> Expr {
     node(ExprKind::Shuffle { lane, of: Box::new(of), pattern }, width, span)
 }
 
+/// Exchanges the rows and the columns of a matrix of lanes.
+pub fn transpose(lane: u32, of: Expr, rows: u32) -> Expr {
+    let (span, columns) = (of.span, of.bits() / lane / rows);
+    let pattern = (0..rows * columns).map(|at| at % rows * columns + at / rows);
+    shuffle(lane, of, pattern.collect(), span)
+}
+
 pub fn select(condition: Expr, then: Expr, otherwise: Expr, span: Span) -> Expr {
     if let Some(known) = small_value(&condition) {
         return if known == 1 { then } else { otherwise };

@@ -1,10 +1,10 @@
 //! Loads a file and those that it uses, and finds items by name.
 
 use crate::Reader;
-use crate::failure::{Res, error, suggest};
+use crate::failure::{Res, error, refuse, suggest};
 use crate::syntax::ast::{Item, ItemKind, Name};
 use crate::syntax::parse_file;
-use cycloid_ir::{Diagnostic, SourceFile};
+use cycloid_ir::{Diagnostic, SourceFile, Span};
 use std::collections::BTreeMap;
 use std::path::Path;
 
@@ -30,8 +30,8 @@ pub struct ModuleId(pub usize);
 pub const ROOT: ModuleId = ModuleId(0);
 
 #[derive(Default)]
-pub struct Module {
-    pub items: Vec<Item>,
+struct Module {
+    items: Vec<Item>,
     names: BTreeMap<String, usize>,
     /// For each `use`, by its index: the module, and how many segments name it.
     imports: BTreeMap<usize, (ModuleId, usize)>,
@@ -103,8 +103,7 @@ impl Modules {
         }
         // What is loaded from the prelude on is not the user's.
         if self.prelude == 0 && self.files.len() >= MAX_FILES {
-            return error(format!("a program may have at most {MAX_FILES} files"), name.span, "")
-                .fail();
+            return refuse(format!("a program may have at most {MAX_FILES} files"), name.span);
         }
         let text =
             read(&file).map_err(|why| error(format!("cannot read `{file}`"), name.span, why))?;
@@ -157,6 +156,12 @@ impl Modules {
         self.modules[module.0].names.get(name).map(|index| &self.items(module)[*index])
     }
 
+    /// The item whose name stands here.
+    pub fn declaration(&self, name: Span) -> &Item {
+        let mut items = self.items(ModuleId(name.file as usize)).iter();
+        items.find(|item| item.name.span == name).expect("an item's name stands there")
+    }
+
     /// What a path names; `None` if the module does not know its first segment.
     pub fn resolve(&self, module: ModuleId, path: &[Name]) -> Res<Option<Definition<'_>>> {
         if let [library, name, rest @ ..] = path
@@ -175,7 +180,7 @@ impl Modules {
     fn follow<'a>(&'a self, item: &'a Item, chain: usize) -> Res<Definition<'a>> {
         let ItemKind::Use(path) = &item.kind else { return Ok(Definition::Item(item)) };
         if chain > MAX_IMPORT_CHAIN {
-            return error("this `use` leads back to itself", item.name.span, "").fail();
+            return refuse("this `use` leads back to itself", item.name.span);
         }
         let own = &self.modules[item.module().0];
         let (module, length) = own.imports[&own.names[&item.name.text]];

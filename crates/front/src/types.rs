@@ -1,6 +1,6 @@
 //! Types as the elaborator sees them, their layout, and their core form.
 
-use crate::failure::{Res, error};
+use crate::failure::{Res, error, refuse};
 use cycloid_ir::{self as ir, Expr, Span, Width};
 use dashu_int::IBig;
 use std::fmt::{Display, Formatter};
@@ -342,7 +342,7 @@ impl Ty {
     /// The type itself, if it is within the limits.
     pub fn bounded(self, span: Span) -> Res<Ty> {
         if self.parts() > MAX_PARTS {
-            return error("this type has too many parts, or nests too deeply", span, "").fail();
+            return refuse("this type has too many parts, or nests too deeply", span);
         }
         let too_long = matches!(self, Ty::Array(_, Length::Fixed(count)) if count > MAX_SIZE);
         if too_long || self.size().is_some_and(|size| size > MAX_SIZE) {

@@ -1,9 +1,9 @@
 //! Elaborates every item of the file being built, and keeps what those need.
 
-use crate::failure::{Failure, Res, counted, error};
-use crate::inspect::Renumbering;
+use crate::failure::{Failure, Res, counted, error, refuse};
 use crate::interface::check_export;
 use crate::modules::{Definition, ROOT};
+use crate::renumbering::Renumbering;
 use crate::syntax::ast::{Item, ItemKind, Path};
 use crate::world::{Instance, World};
 use cycloid_ir::*;
@@ -47,14 +47,14 @@ impl<'a> World<'a> {
                         owner.text,
                         counted(*count, "generic parameter")
                     );
-                    return error(format!("this file has no {what}"), owner.span, "").fail();
+                    return refuse(format!("this file has no {what}"), owner.span);
                 }
             }
         }
         match &item.kind {
             ItemKind::Variant(_) => match self.modules.declared(item.module(), name) {
                 Some(Item { kind: ItemKind::Function(_), .. }) => {}
-                _ => return error(format!("this file has no function `{name}`"), span, "").fail(),
+                _ => return refuse(format!("this file has no function `{name}`"), span),
             },
             ItemKind::Use(_) | ItemKind::Function(_) | ItemKind::Instance(_)
                 if item.export && is_root =>
@@ -97,7 +97,7 @@ impl<'a> World<'a> {
                 }
                 self.function(target, &[], span)?
             }
-            _ => return error("only a function can be exported", span, "").fail(),
+            _ => return refuse("only a function can be exported", span),
         };
         if !item.name.text.is_ascii() {
             return error("the name of an export must be ASCII", span, "it is a C symbol").fail();

@@ -1,9 +1,10 @@
 //! What a whole program shares: instances of functions and structs, and constants, each made once.
 
 use crate::body::{Binding, Builder, Scope, Value};
-use crate::failure::{Res, error};
+use crate::failure::{Res, error, refuse};
 use crate::inference::Inference;
 use crate::modules::Modules;
+use crate::renumbering::Renumbering;
 use crate::syntax::ast::{self, Item, ItemKind};
 use crate::types::{Generic, Ty, commas};
 use cycloid_ir::*;
@@ -156,8 +157,7 @@ impl<'a> World<'a> {
     /// Enters an expression, which may lie in a callee of a callee.
     pub fn descend(&mut self, span: Span) -> Res<()> {
         if self.nesting >= MAX_NESTING {
-            return error("expressions and the functions that they call nest too deeply", span, "")
-                .fail();
+            return refuse("expressions and the functions that they call nest too deeply", span);
         }
         self.nesting += 1;
         Ok(())
@@ -233,8 +233,7 @@ impl<'a> World<'a> {
                     self.solve(&scope, span, |b| b.function(item, declaration, generics))?;
                 let id = FunctionId(self.program.functions.len() as u32);
                 let callee = &mut |callee| if callee == ITSELF { id } else { callee };
-                crate::inspect::Renumbering { callee, constant: &mut |id| id }
-                    .function(&mut function);
+                Renumbering { callee, constant: &mut |id| id }.function(&mut function);
                 self.program.functions.push(function);
                 Ok(Made::Function(Rc::new(Instance { id, ..instance })))
             }
@@ -250,21 +249,21 @@ impl<'a> World<'a> {
     ) -> Res<Rc<Instance>> {
         match self.make(item, generics, used)? {
             Made::Function(instance) => Ok(instance),
-            _ => error(format!("`{}` is not a function", item.name.text), used, "").fail(),
+            _ => refuse(format!("`{}` is not a function", item.name.text), used),
         }
     }
 
     pub fn named_type(&mut self, item: &'a Item, generics: &[Generic], used: Span) -> Res<Ty> {
         match self.make(item, generics, used)? {
             Made::Type(ty) => Ok(ty),
-            _ => error(format!("`{}` is not a type", item.name.text), used, "").fail(),
+            _ => refuse(format!("`{}` is not a type", item.name.text), used),
         }
     }
 
     pub fn constant(&mut self, item: &'a Item, generics: &[Generic], used: Span) -> Res<Value> {
         match self.make(item, generics, used)? {
             Made::Constant(value) => Ok(value),
-            _ => error(format!("`{}` is not a constant", item.name.text), used, "").fail(),
+            _ => refuse(format!("`{}` is not a constant", item.name.text), used),
         }
     }
 

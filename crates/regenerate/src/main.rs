@@ -3,11 +3,9 @@
 use clap::Parser;
 use cycloid::archive::archive;
 use cycloid::tune::Recorded;
-use cycloid::words::Words;
 use cycloid::{Error, Session, cpu, files, pipeline, with_large_stacks};
 use cycloid_bindings::Needs;
-use cycloid_checker::fields::Reach;
-use cycloid_compiler::{Options, compile};
+use cycloid_compiler::Options;
 use cycloid_ir::{Program, Target};
 use rayon::prelude::*;
 use std::collections::BTreeMap;
@@ -100,10 +98,7 @@ fn proved(program: &Program, targets: &[Target]) -> Result<Files, Error> {
 
 fn compiled(program: &Program, targets: &[Target]) -> Result<Files, Error> {
     let object = |target: &Target| {
-        let options = options(program, *target)?;
-        let words = Words::new(program, Reach::Exports, &options)?.program;
-        let made = compile(&words, &options).map_err(|why| Error::refused(&words, why))?;
-        Ok((*target, made.object))
+        Ok((*target, pipeline::unproved(program, &options(program, *target)?)?.object))
     };
     let objects = targets.par_iter().map(object).collect::<Result<_, Error>>()?;
     let stacks = serde_json::from_slice(&files::read(&in_crate("generated").join(STACKS))?);

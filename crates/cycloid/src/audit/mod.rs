@@ -31,9 +31,8 @@ struct Auditing<'a> {
     policy: Policy,
 }
 
-fn refused(program: &Program) -> impl Fn(Refusal) -> Error {
-    |refusal| Error::refused(program, vec![*refusal.diagnostic])
-}
+/// The rows, and what is still assumed.
+type Found = (Vec<Row>, Assumptions);
 
 impl Objects {
     pub fn read(paths: &[PathBuf], timing: Vec<String>) -> Result<Self, Error> {
@@ -70,7 +69,7 @@ impl Objects {
         is_for_caller: bool,
     ) -> Result<Auditing<'a>, Error> {
         let files = Vec::from_iter(self.files.iter().map(Vec::as_slice));
-        let foreign = Foreign::read(&files, target).map_err(refused(program))?;
+        let foreign = Foreign::read(&files, target).map_err(Error::of_checker(program))?;
         let cpu = if let Cpus::Exactly(features) = cpus { Some(features) } else { None };
         Ok(Auditing {
             program,
@@ -101,7 +100,8 @@ impl Objects {
             .to_bytes())
         };
         session.judged(propose, |proof| {
-            let certificate = Certificate::from_bytes(&proof).map_err(refused(program))?;
+            let certificate =
+                Certificate::from_bytes(&proof).map_err(Error::of_checker(program))?;
             Ok((auditing.verdict(&certificate)?, proof))
         })
     }
@@ -118,12 +118,15 @@ impl Objects {
             return Ok(());
         }
         let auditing = self.link(program, (built.verdict.target, cpus), true)?;
-        let certificate = Certificate::from_bytes(&built.proof).map_err(refused(program))?;
-        built.proof = Certificate { audits: auditing.prove(session)?, ..certificate }.to_bytes();
-        auditing.amend(
-            (&mut built.report, &built.artifacts.object),
-            &Certificate::from_bytes(&built.proof).map_err(refused(program))?,
-        )
+        let (found, audits) = session.judged(
+            |session| auditing.prove(session),
+            |audits| Ok((auditing.judge_calls(&built.artifacts.object, &audits)?, audits)),
+        )?;
+        (built.report.audited, built.report.assumptions) = found;
+        let certificate =
+            Certificate::from_bytes(&built.proof).map_err(Error::of_checker(program))?;
+        built.proof = Certificate { audits, ..certificate }.to_bytes();
+        Ok(())
     }
 
     /// Checks a certificate of either kind. These objects are those beside `object`.
@@ -134,16 +137,18 @@ impl Objects {
         proof: &[u8],
         expected: &Expected,
     ) -> Result<Verified, Error> {
-        let certificate = Certificate::from_bytes(proof).map_err(refused(program))?;
+        let certificate = Certificate::from_bytes(proof).map_err(Error::of_checker(program))?;
         let wanted = (certificate.object.target, expected.cpus);
         if certificate.audits.is_empty() || !certificate.object.exports.is_empty() {
-            let mut report = pipeline::verify(program, &object, proof, expected)?;
+            let verdict = pipeline::verdict(program, &object, &certificate, expected)?;
+            let mut report = Report::new(program, &verdict);
             if !self.files.is_empty() {
-                self.link(program, wanted, true)?.amend((&mut report, &object), &certificate)?;
+                (report.audited, report.assumptions) =
+                    self.link(program, wanted, true)?.judge_calls(&object, &certificate.audits)?;
             }
             return Ok(Verified::Build(report));
         }
-        expected.admit(&certificate.object).map_err(refused(program))?;
+        expected.admit(&certificate.object).map_err(Error::of_checker(program))?;
         self.files.insert(0, object);
         let auditing = self.link(program, wanted, false)?;
         // Otherwise such a certificate could pass for that of a build.
@@ -153,7 +158,7 @@ impl Objects {
             let why = format!(
                 "the certificate is that of an audit, and says nothing of the export `{symbol}`"
             );
-            return Err(refused(program)(Refusal::malformed(why)));
+            return Err(Error::of_checker(program)(Refusal::malformed(why)));
         }
         auditing.verdict(&certificate).map(Verified::Audit)
     }
@@ -162,8 +167,8 @@ impl Objects {
 impl Auditing<'_> {
     fn prove(&self, session: &Session) -> Result<Vec<FunctionCertificate>, Error> {
         session.begin("auditing");
-        let subjects =
-            subjects(self.program, &self.foreign, &self.policy).map_err(refused(self.program))?;
+        let subjects = subjects(self.program, &self.foreign, &self.policy)
+            .map_err(Error::of_checker(self.program))?;
         let (settings, lines) = (session.settings(), |site| lines::of(&self.foreign, site));
         let outcomes = subjects
             .par_iter()
@@ -177,11 +182,9 @@ impl Auditing<'_> {
         if errors.is_empty() { Ok(certificates) } else { Err(Error::refused(self.program, errors)) }
     }
 
-    /// The rows, and what is still assumed.
-    fn judge(&self, certificate: &Certificate) -> Result<(Vec<Row>, Assumptions), Error> {
+    fn judge(&self, audits: &[FunctionCertificate]) -> Result<Found, Error> {
         let Auditing { program, foreign, policy } = self;
-        let rows =
-            check(program, foreign, policy, &certificate.audits).map_err(refused(program))?;
+        let rows = check(program, foreign, policy, audits).map_err(Error::of_checker(program))?;
         let mut assumed = cycloid_checker::assumptions(program);
         assumed.retain(|assumption| match assumption.kind {
             AssumptionKind::Extern => {
@@ -199,19 +202,14 @@ impl Auditing<'_> {
     }
 
     fn verdict(&self, certificate: &Certificate) -> Result<Audit, Error> {
-        check_source(self.program, &certificate.source).map_err(refused(self.program))?;
-        let (functions, assumptions) = self.judge(certificate)?;
+        check_source(self.program, &certificate.source).map_err(Error::of_checker(self.program))?;
+        let (functions, assumptions) = self.judge(&certificate.audits)?;
         Ok(Audit { target: certificate.object.target.name(), functions, assumptions })
     }
 
-    /// The report is that of a build, whose source the checker has accepted.
-    fn amend(
-        &self,
-        (report, object): (&mut Report, &[u8]),
-        certificate: &Certificate,
-    ) -> Result<(), Error> {
-        self.foreign.admit(object).map_err(refused(self.program))?;
-        (report.audited, report.assumptions) = self.judge(certificate)?;
-        Ok(())
+    /// Of what this object calls. The checker has accepted its source.
+    fn judge_calls(&self, object: &[u8], audits: &[FunctionCertificate]) -> Result<Found, Error> {
+        self.foreign.admit(object).map_err(Error::of_checker(self.program))?;
+        self.judge(audits)
     }
 }

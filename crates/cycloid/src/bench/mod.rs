@@ -1,15 +1,17 @@
 //! `cycloid bench`: how long each variant takes, and whether that varies with its secrets.
 
+pub(crate) mod arguments;
 pub(crate) mod inputs;
 pub(crate) mod statistics;
 
 use crate::native::{self, Image};
 use crate::{Error, Session, cpu, pipeline};
+use arguments::Arguments;
 use cycloid_compiler::Options;
 use cycloid_hints::Entry;
 use cycloid_ir::Program;
 use fastrand::Rng;
-use inputs::{Arguments, Maker, Secrets};
+use inputs::{Maker, Secrets};
 use serde::Serialize;
 use statistics::{FLAGGED, difference, fastest};
 use std::fmt;

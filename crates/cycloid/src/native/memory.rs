@@ -1,4 +1,4 @@
-//! Executable memory, and the jump into it. All of the command's `unsafe` code is here.
+//! Executable memory, and the jump into it.
 
 use std::io;
 use std::ops::Range;

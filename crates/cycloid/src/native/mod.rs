@@ -18,8 +18,6 @@ use std::error::Error;
 /// Whether this machine can run x86-64 Linux objects at all.
 pub const AVAILABLE: bool = cfg!(all(target_arch = "x86_64", target_os = "linux"));
 
-const ROUTINE_ALIGNMENT: usize = 64;
-
 /// An object, loaded and ready to call.
 pub struct Image {
     pages: Pages,
@@ -33,7 +31,8 @@ impl Image {
 
     /// Of code that is linked already, and starts with its entry. It gets a random place in a page.
     pub fn of_code(code: &[u8], random: &mut fastrand::Rng) -> Self {
-        let start = ROUTINE_ALIGNMENT * random.usize(..PAGE / ROUTINE_ALIGNMENT);
+        let step = cycloid_compiler::ROUTINE_ALIGNMENT as usize;
+        let start = step * random.usize(..PAGE / step);
         let mut bytes = [&vec![0; start], code].concat();
         bytes.resize(bytes.len().next_multiple_of(PAGE), 0);
         let pages = Pages::new(&bytes, &[(0..bytes.len(), Access::Execute)]);
@@ -118,9 +117,7 @@ impl Image {
         let word = |(index, input): (usize, &Input)| match input {
             Input::SameAs(other) => addresses[*other],
             _ if parameters[index].role.is_reference() => addresses[index],
-            Input::Bytes(bytes) => {
-                bytes.iter().rev().fold(0, |high, low| high << 8 | u64::from(*low))
-            }
+            Input::Bytes(bytes) => word_of(bytes),
             Input::Int(number) => number & u64::MAX,
         };
         let words: Vec<u64> = inputs.iter().enumerate().map(word).collect();
@@ -134,6 +131,11 @@ impl Image {
         let result = size.map(|size| Output::Bytes(returned[..size as usize].to_vec()));
         Some(Outcome { references, result })
     }
+}
+
+/// The register that holds a scalar.
+pub(crate) fn word_of(bytes: &[u8]) -> u64 {
+    bytes.iter().rev().fold(0, |high, low| high << 8 | u64::from(*low))
 }
 
 /// Whether C could call a function: each argument, and the result, fits a general register.

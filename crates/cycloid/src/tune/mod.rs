@@ -92,7 +92,7 @@ pub fn tune(
         notes.push("the fastest code could not be proved, and was dropped".into());
         (tuning, gaps) = (first.tuning(), vec![None; gaps.len()]);
     }
-    files::write_one(&path, recorded.replaced(options, tuning).as_bytes())?;
+    files::write(&path, recorded.replaced(options, tuning).into_bytes())?;
     let rows =
         search.wanted().into_iter().map(|index| row(&mut search.judge, index, &first, gaps[index]));
     let (rows, unit) = (rows.collect(), if by == Yardstick::Clock { "ns" } else { "cycles" });
@@ -151,7 +151,7 @@ fn writable(recorded: &Recorded, source: &Path) -> Result<PathBuf, Error> {
             "a source may not be called `.tune`, as its tuning would be".into(),
         ));
     }
-    files::stage_beside(&path)?;
+    files::check_writable(&path)?;
     Ok(path)
 }
 

@@ -1,7 +1,8 @@
 //! The calls that are measured, and the versions of a program that they are measured on.
 
 use super::Request;
-use crate::bench::inputs::{Arguments, Maker, Values};
+use crate::bench::arguments::Arguments;
+use crate::bench::inputs::{Maker, Values};
 use crate::words::Words;
 use crate::{Error, cpu, native};
 use cycloid_checker::fields::Reach;

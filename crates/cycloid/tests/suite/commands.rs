@@ -43,7 +43,7 @@ fn built(options: &str) -> Scratch {
 
 #[test]
 fn help_shows_examples() {
-    for command in ["", "check", "run", "test", "build", "fmt", "completions", "verify"] {
+    for command in " check run test build audit fmt completions bench tune verify".split(' ') {
         let help = Scratch::new().command(&format!("{command} --help")).quietly();
         assert!(
             help.contains(&format!("\n  cycloid {command}")) && help.contains("Example"),
@@ -72,6 +72,7 @@ fn wrong_usage_exits_with_2() {
         ("build main.cyc -o out --cpu avx2,neon", "`neon` is not a feature of x86-64"),
         ("build main.cyc -o out --prefix a-b", "C name"),
         ("build main.cyc -o main.cyc", "cannot write to `main.cyc`"),
+        ("build main.cyc -o out --depfile ..", "cannot write to `..`: it names no file"),
         ("check missing.cyc", "cannot read `missing.cyc`"),
         ("check .", "cannot read `.`"),
         ("check std::md5", "the library's modules are"),
@@ -118,6 +119,17 @@ fn run_prints_outputs_and_the_result() {
 }
 
 #[test]
+fn run_finds_the_lengths_that_are_left_out() {
+    let scratch = Scratch::with_source(
+        "fn f(z: &mut [u8; m], x: &[u8; 2 * n], y: &[u8; n + m], n: usize, m: usize) { z.fill(n as u8); }",
+    );
+    let run = |arguments| scratch.command(&format!("run main.cyc f {arguments}"));
+    assert_eq!(run("_ [0;6] [0;5] _ _").quietly(), "z = hex\"0303\"\n");
+    run("_ [0;5] _ _ _").fails(2, "the argument for `x` has the wrong length");
+    run("_ _ _ 1<<50 _").fails(2, "negative or too large");
+}
+
+#[test]
 fn run_traces_assignments() {
     let trace = project().command("run main.cyc scale _ [1,2] 3 --trace").quietly();
     assert!(trace.contains("main.cyc:17: out[1] = 6\n"), "{trace}");
@@ -138,6 +150,13 @@ fn test_runs_each_variant_and_names_those_it_cannot() {
         "{report}"
     );
     assert!(!can_run("ssse3") || report.contains("ok (interpreter; baseline; ssse3"), "{report}");
+}
+
+#[test]
+#[cfg(target_arch = "x86_64")]
+fn test_for_another_architecture_runs_nothing_of_this_ones() {
+    let report = project().command("test main.cyc --target aarch64-linux").quietly();
+    assert!(report.contains("ok (interpreter)\n") && report.contains("neon (AArch64)"), "{report}");
 }
 
 #[test]

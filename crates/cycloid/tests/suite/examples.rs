@@ -3,7 +3,10 @@
 use crate::support::{
     Scratch, built_example, can_run, cycloid, data, files_in, has_tool, repository, text,
 };
-use cycloid::files::name_of;
+use cycloid::files::{self, name_of};
+use cycloid::{cpu, pipeline, with_large_stacks};
+use cycloid_compiler::Options;
+use cycloid_ir::Target;
 use std::fs;
 
 fn examples() -> Vec<String> {
@@ -52,6 +55,18 @@ fn a_build_elsewhere_gives_the_same_bytes() {
             assert!(first == scratch.read(&format!("out/{file}")), "{file} differs");
         }
     }
+}
+
+#[test]
+fn x25519_for_one_cpu_has_at_most_16_kb_of_object() {
+    let size = || {
+        let source = files::load(&repository("examples/x25519.cyc")).unwrap();
+        let cpus = cpu::parse("avx2,bmi2,adx", Target::X86Linux.architecture()).unwrap();
+        let options = Options { target: Target::X86Linux, cpus, ..Options::default() };
+        pipeline::unproved(&source, &options).unwrap().object.len()
+    };
+    let size = with_large_stacks(size).unwrap();
+    assert!(size <= 16 << 10, "{size} bytes");
 }
 
 #[test]

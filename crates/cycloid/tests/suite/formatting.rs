@@ -37,3 +37,20 @@ fn standard_input_goes_to_standard_output() {
         assert_eq!(Scratch::with_source(source).execute("sh", &["-c", &line]).quietly(), TIDY);
     }
 }
+
+#[test]
+#[cfg(unix)]
+fn a_file_keeps_its_links_and_permissions_and_a_read_only_one_is_left() {
+    use std::fs::{self, Permissions};
+    use std::os::unix::fs::{PermissionsExt, symlink};
+    let scratch = Scratch::with_source(MESSY);
+    let path = scratch.path("main.cyc");
+    symlink(&path, scratch.path("link.cyc")).unwrap();
+    fs::set_permissions(&path, Permissions::from_mode(0o440)).unwrap();
+    scratch.command("fmt link.cyc").fails(2, "it is read-only");
+    fs::set_permissions(&path, Permissions::from_mode(0o640)).unwrap();
+    scratch.command("fmt link.cyc").quietly();
+    assert_eq!(scratch.read("main.cyc"), TIDY.as_bytes());
+    assert_eq!(fs::metadata(path).unwrap().permissions().mode() & 0o777, 0o640);
+    assert_eq!(scratch.list(""), ["link.cyc", "main.cyc"]);
+}

@@ -10,6 +10,7 @@ mod commands;
 mod debugging;
 mod delivery;
 mod docs;
+mod example_vectors;
 mod examples;
 mod externs;
 mod fields;

@@ -1,7 +1,7 @@
 //! Operations on whole arrays. At a run-time length they call the prelude.
 
 use super::{Builder, Form, Location, Value};
-use crate::failure::{Res, error};
+use crate::failure::{Res, error, refuse};
 use crate::make;
 use crate::types::{Length, Ty};
 use cycloid_ir::*;
@@ -130,12 +130,11 @@ impl Builder<'_, '_> {
 
     pub(super) fn assign_arrays(&mut self, target: Location, value: Value, span: Span) -> Res<()> {
         let span = Span { end: span.end.max(value.span.end), ..span };
-        let (mut source, rest) = match value.form {
+        let (mut source, mut rest) = match value.form {
             Form::Combined(first, rest) => (first, rest),
             _ => return self.locate(value).and_then(|source| self.copy(&target, &source, span)),
         };
         // The first operation writes the target, so no later operand may be there.
-        let mut rest = rest;
         if let Some(at) = rest
             .iter()
             .rposition(|(_, other)| self.may_alias(other.root, target.root))
@@ -249,7 +248,7 @@ impl Builder<'_, '_> {
     pub(super) fn swap(&mut self, first: Value, second: Value, span: Span) -> Res<Value> {
         if let Some(unlent) = [&first, &second].into_iter().find(|value| value.borrow != Some(true))
         {
-            return error("this argument must be lent with `&mut`", unlent.span, "").fail();
+            return refuse("this argument must be lent with `&mut`", unlent.span);
         }
         let (first, second) = self.agree(first, second)?;
         let (a, b) = (self.locate(first)?, self.locate(second)?);

@@ -2,7 +2,7 @@
 
 use super::element_vectors::{from_lanes, lane_of};
 use super::{Builder, Value};
-use crate::failure::{Res, counted, error, suggest};
+use crate::failure::{Res, counted, error, refuse, suggest};
 use crate::make;
 use crate::syntax::ast::{self, Operator, Path};
 use crate::types::Ty;
@@ -145,12 +145,9 @@ impl<'a> Builder<'_, 'a> {
             [ast::GenericArgument { ty: Some(ty), .. }] => {
                 Ok(Some(self.fixed_type(ty)?.unlabelled()))
             }
-            _ => error(
-                "a built-in function takes at most one type, that of its result",
-                path.span,
-                "",
-            )
-            .fail(),
+            _ => {
+                refuse("a built-in function takes at most one type, that of its result", path.span)
+            }
         }
     }
 
@@ -200,7 +197,8 @@ impl<'a> Builder<'_, 'a> {
                     make::select(condition, self.bits(then)?, otherwise, span),
                 ))
             }
-            _ => Ok(Value::literal(expected, &0.into(), span)),
+            ("zeroed", _) => Ok(Value::literal(expected, &0.into(), span)),
+            _ => unreachable!("the tables list no other, and its arguments have been counted"),
         }
     }
 
@@ -302,7 +300,7 @@ impl<'a> Builder<'_, 'a> {
         let Some((element, length)) =
             ty.sequence().filter(|_| name != "lanes" || matches!(ty, Ty::Vector(..)))
         else {
-            return error(format!("`{ty}` has no method `{name}`"), span, "").fail();
+            return refuse(format!("`{ty}` has no method `{name}`"), span);
         };
         let count = length.count(span);
         match (name, &arguments[1..]) {

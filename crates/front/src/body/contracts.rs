@@ -1,11 +1,10 @@
 //! Clauses, assertions, `forall`, and the invariants of structs.
 
 use super::{Builder, Form, Location, Mode, Value};
-use crate::failure::{Res, error};
+use crate::failure::{Res, error, refuse};
 use crate::inference::{CopyId, Undecided};
 use crate::inspect::bounds;
 use crate::make;
-use crate::modules::ModuleId;
 use crate::syntax::ast::{self, ItemKind, Operator, RangeEnd};
 use crate::types::Ty;
 use cycloid_ir::*;
@@ -111,7 +110,7 @@ impl<'a> Builder<'_, 'a> {
             _ if self.inference.pass.is_provisional => {}
             _ => {
                 let message = "`unfold` takes a call of an `#[opaque]` `spec fn`";
-                return error(message, expr.span, "").fail();
+                return refuse(message, expr.span);
             }
         }
         self.emit(StmtKind::Ghost(block), expr.span);
@@ -158,7 +157,7 @@ impl<'a> Builder<'_, 'a> {
 
     pub(super) fn old(&mut self, expr: &'a ast::Expr, expected: &Ty, span: Span) -> Res<Value> {
         if !self.mode.contract {
-            return error("`old` is for contracts and assertions only", span, "").fail();
+            return refuse("`old` is for contracts and assertions only", span);
         }
         self.in_mode(Mode { old: true, ..self.mode }, |this| this.expr(expr, expected))
     }
@@ -177,7 +176,7 @@ impl<'a> Builder<'_, 'a> {
         self.inference.lean(&from.ty, Undecided::Unbounded);
         let mut ty = self.resolve(&from.ty);
         if !ty.is_integer() && !self.is_undecided(&ty) {
-            return error(format!("cannot count with `{ty}`"), from.span, "").fail();
+            return refuse(format!("cannot count with `{ty}`"), from.span);
         }
         let (from, to) = (self.number(from)?, self.number(to)?);
         let to = match range.end {
@@ -223,10 +222,7 @@ impl<'a> Builder<'_, 'a> {
     /// The invariants of the struct at this place, but not those of its fields.
     fn own_invariants(&mut self, location: &Location, span: Span) -> Res<Vec<Computed>> {
         let Ty::Struct(layout) = location.ty.bare() else { return Ok(Vec::new()) };
-        let modules = self.world.modules;
-        let mut items = modules.items(ModuleId(layout.declared.file as usize)).iter();
-        let item =
-            items.find(|item| item.name.span == layout.declared).expect("a struct is declared");
+        let item = self.world.modules.declaration(layout.declared);
         let ItemKind::Struct(source) = &item.kind else { return Ok(Vec::new()) };
         let outer = std::mem::replace(&mut self.scope, item.scope(&layout.generics));
         for (index, (name, _)) in source.fields.iter().enumerate() {
@@ -236,10 +232,7 @@ impl<'a> Builder<'_, 'a> {
         let copy = self.inference.copy(CopyId::default(), layout.declared, layout.serial);
         let mode = Mode { old: false, ..self.mode };
         let clauses = match self.expanding.contains(&layout.serial) {
-            true => {
-                error(format!("the invariant of `{}` depends on itself", location.ty), span, "")
-                    .fail()
-            }
+            true => refuse(format!("the invariant of `{}` depends on itself", location.ty), span),
             false => {
                 self.expanding.push(layout.serial);
                 let clauses =

@@ -2,7 +2,7 @@
 
 use super::loops::Enclosing;
 use super::{Builder, Location, Mode, Value};
-use crate::failure::{Res, error};
+use crate::failure::{Res, error, refuse};
 use crate::inference::Undecided;
 use crate::make::{self, integer};
 use crate::syntax::ast::{self, ExprKind as Source, Operator, Pattern, RangeEnd};
@@ -127,10 +127,7 @@ impl<'a> Builder<'_, 'a> {
                 } if make::small_value(&counting.step) == Some(1) => {
                     Ok(Counting { is_enumerated: true, ..counting })
                 }
-                _ => {
-                    error("`.enumerate()` comes directly after an array's `.iter()`", over.span, "")
-                        .fail()
-                }
+                _ => refuse("`.enumerate()` comes directly after an array's `.iter()`", over.span),
             },
             ("step_by", [inner, step]) => {
                 let counting = self.counting(inner, is_forced)?;
@@ -147,7 +144,7 @@ impl<'a> Builder<'_, 'a> {
 
     fn over_range(&mut self, range: &'a ast::Range, is_forced: bool, span: Span) -> Res<Counting> {
         let (Some(from), Some(to)) = (&range.from, &range.to) else {
-            return error("a loop's range needs both ends", span, "").fail();
+            return refuse("a loop's range needs both ends", span);
         };
         let end = |this: &mut Self, expr: &'a ast::Expr, expected: &Ty| {
             let run = |this: &mut Self| {
@@ -163,7 +160,7 @@ impl<'a> Builder<'_, 'a> {
         let (first, second) = self.agree(first, second)?;
         let ty = self.resolve(&first.ty);
         if !ty.is_integer() && !self.is_undecided(&ty) {
-            return error(format!("cannot count with `{ty}`"), span, "").fail();
+            return refuse(format!("cannot count with `{ty}`"), span);
         }
         let second = match range.end {
             RangeEnd::Length => self
@@ -234,7 +231,7 @@ impl<'a> Builder<'_, 'a> {
         is_forced: bool,
     ) -> Res<Counting> {
         if make::small_value(&counting.step) != Some(1) {
-            return error("a loop has one `.step_by`", step.span, "").fail();
+            return refuse("a loop has one `.step_by`", step.span);
         }
         let value = if is_forced {
             self.constant(step, &Ty::Usize)?
@@ -243,7 +240,7 @@ impl<'a> Builder<'_, 'a> {
         };
         let (bits, span) = (self.bound(value, is_forced)?, step.span);
         if make::small_value(&bits) == Some(0) {
-            return error("a step of zero never ends", span, "").fail();
+            return refuse("a step of zero never ends", span);
         }
         counting.widen();
         let holds = make::less(make::word(0, span), bits.clone(), counting.ty.is_signed());
@@ -331,7 +328,7 @@ impl<'a> Builder<'_, 'a> {
                 self.bind(&parts[1], element, &Ty::Any, Placement::Free)
             }
             _ if counting.is_enumerated => {
-                error("expected a pattern such as `(i, x)`", pattern.span, "").fail()
+                refuse("expected a pattern such as `(i, x)`", pattern.span)
             }
             _ => self.bind(pattern, element, &Ty::Any, Placement::Free),
         }

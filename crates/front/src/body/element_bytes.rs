@@ -1,9 +1,8 @@
 //! Elements of fields, and arrays of them, to and from bytes.
 
-use super::element_vectors::transposed;
 use super::elements::{Field, operate, parts_of};
 use super::{Builder, Value};
-use crate::failure::{Res, error};
+use crate::failure::{Res, error, refuse};
 use crate::make;
 use crate::types::Ty;
 use cycloid_ir::{Expr, FieldOp, Span};
@@ -37,7 +36,7 @@ impl Builder<'_, '_> {
         }
         let number = operate(field, FieldOp::ToNumber, vec![self.bits(value)?], span);
         let (each, one) = (64 * field.limbs(), Ty::array(Ty::U8, encoded_size(field)));
-        let mut numbers = transposed(number, field.limbs());
+        let mut numbers = make::transpose(64, number, field.limbs());
         if field.lanes.is_some() {
             numbers = self.share(&Ty::array(Ty::U8, (numbers.bits() / 8).into()), numbers)?;
         }
@@ -66,7 +65,7 @@ impl Builder<'_, '_> {
             Some(size) if size.is_multiple_of(count) => size,
             Some(size) => {
                 let message = format!("{size} bytes do not divide among {count} elements");
-                return error(message, bytes.span, "").fail();
+                return refuse(message, bytes.span);
             }
             None if ty.sequence().is_some() || field.lanes.is_some() => {
                 return needs_constant_length(span);
@@ -93,8 +92,9 @@ impl Builder<'_, '_> {
         }
         let elements = numbers.chunks(field.lanes.unwrap_or(1) as usize).map(|numbers| {
             let limbs = |x: &Expr| make::resize(x.clone(), x.bits().next_multiple_of(64), false);
-            let rows =
-                |lanes| transposed(make::join(numbers.iter().map(limbs).collect(), span), lanes);
+            let rows = |lanes| {
+                make::transpose(64, make::join(numbers.iter().map(limbs).collect(), span), lanes)
+            };
             let operand = field.lanes.map_or_else(|| numbers[0].clone(), rows);
             operate(field, FieldOp::FromNumber, vec![operand], span)
         });

@@ -19,13 +19,6 @@ pub fn lane_of(field: &Field) -> Ty {
     Ty::Element(Arc::new(field.with_lanes(None)))
 }
 
-/// Exchanges the rows and the columns of a matrix of 64-bit words.
-pub fn transposed(words: Expr, rows: u32) -> Expr {
-    let (span, columns) = (words.span, words.bits() / 64 / rows);
-    let pattern = (0..rows * columns).map(|at| at % rows * columns + at / rows);
-    make::shuffle(64, words, pattern.collect(), span)
-}
-
 /// The vector whose lanes are these elements of an array.
 pub fn from_lanes(field: &Field, array: Expr, picks: &[u32], span: Span) -> Value {
     let limbs = field.limbs();
@@ -48,7 +41,10 @@ impl Builder<'_, '_> {
         let (ty, span) = (self.resolve(&value.ty), value.span);
         let Some((field, lanes)) = ty.element_lanes() else { return Ok(value) };
         let rows = operate(field, FieldOp::ToLanes, vec![self.bits(value)?], span);
-        Ok(Value::of(Ty::array(lane_of(field), lanes.into()), transposed(rows, field.limbs())))
+        Ok(Value::of(
+            Ty::array(lane_of(field), lanes.into()),
+            make::transpose(64, rows, field.limbs()),
+        ))
     }
 
     pub(super) fn inverse_of_each(

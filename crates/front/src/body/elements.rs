@@ -5,7 +5,7 @@
 
 use super::numbers::is_untyped;
 use super::{Builder, Location, Value};
-use crate::failure::{Res, error};
+use crate::failure::{Res, error, refuse};
 use crate::inspect::bounds;
 use crate::make;
 use crate::syntax::ast::{self, Operator};
@@ -82,7 +82,7 @@ impl<'a> Builder<'_, 'a> {
         let count = self.constant_integer(exponent)?;
         if count.bit_len() > MAX_EXPONENT_BITS {
             let message = format!("an exponent has at most {MAX_EXPONENT_BITS} bits");
-            return error(message, exponent.span, "").fail();
+            return refuse(message, exponent.span);
         }
         self.world.spend(count.bit_len() as u64, span)?;
         if count.sign() == Sign::Negative {

@@ -1,7 +1,7 @@
 //! The one entry for every kind of expression, and arrays and tuples written out.
 
 use super::{Builder, Form, Value};
-use crate::failure::{Res, error};
+use crate::failure::{Res, refuse};
 use crate::inference::Undecided;
 use crate::make;
 use crate::syntax::ast::{Expr, ExprKind};
@@ -37,10 +37,8 @@ impl<'a> Builder<'_, 'a> {
                 Ok(Value::literal(&ty, &dashu_int::UBig::from_le_bytes(bytes).into(), span))
             }
             ExprKind::Path(path) => self.path_value(path),
-            ExprKind::Wildcard => error("`_` has no value", span, "").fail(),
-            ExprKind::Range(_) => {
-                error("a range stands only in `for`, `forall` and `[…]`", span, "").fail()
-            }
+            ExprKind::Wildcard => refuse("`_` has no value", span),
+            ExprKind::Range(_) => refuse("a range stands only in `for`, `forall` and `[…]`", span),
             ExprKind::Negate(of) => self.negate(of, expected, span),
             ExprKind::Not(of) => self.complement(of, expected, span),
             ExprKind::Borrow { mutable, of } => self.borrow(of, *mutable, expected),

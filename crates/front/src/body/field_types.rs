@@ -1,7 +1,7 @@
 //! `GF(…)`, `Mod(…)` and `GF2(…)`.
 
 use super::Builder;
-use crate::failure::{Res, error};
+use crate::failure::{Res, error, refuse};
 use crate::syntax::ast;
 use crate::types::Ty;
 use cycloid_ir::{FieldLayout, FieldType, Span};
@@ -39,7 +39,7 @@ impl<'a> Builder<'_, 'a> {
         let (factor, radix) = self.world.factors.get(&ring).cloned().unwrap_or((UBig::ONE, 64));
         match FieldType::new(ring, is_field, layout, (&factor, radix)) {
             Some(field) => Ok(Ty::Element(Arc::new(field))),
-            None => error("the factor chosen for this type has no inverse", span, "").fail(),
+            None => refuse("the factor chosen for this type has no inverse", span),
         }
     }
 
@@ -64,12 +64,12 @@ impl<'a> Builder<'_, 'a> {
         for expr in exponents {
             match usize::try_from(self.constant_integer(expr)?) {
                 Ok(exponent) if modulus.bit(exponent) => {
-                    return error("this exponent is given twice", expr.span, "").fail();
+                    return refuse("this exponent is given twice", expr.span);
                 }
                 Ok(exponent @ ..=MAX_DEGREE) => modulus.set_bit(exponent),
                 _ => {
                     let message = format!("an exponent of `GF2` is from 0 to {MAX_DEGREE}");
-                    return error(message, expr.span, "").fail();
+                    return refuse(message, expr.span);
                 }
             }
         }

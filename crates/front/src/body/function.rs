@@ -1,7 +1,7 @@
 //! Whole functions: signatures, contracts and bodies.
 
 use super::{Binding, Builder, Location, Mode, Value};
-use crate::failure::{Res, error};
+use crate::failure::{Res, error, refuse};
 use crate::inspect::{has_integers, reads};
 use crate::make;
 use crate::syntax::ast::{self, Item, ItemKind, PatternKind, TypeKind};
@@ -163,28 +163,7 @@ impl<'a> Builder<'_, 'a> {
             }
         }
         self.variables.truncate(count);
-        for (a, b) in self
-            .in_place
-            .iter()
-            .map(|(a, b)| (&self.variables[a.0 as usize], &self.variables[b.0 as usize]))
-        {
-            if a.ty.is_public() != b.ty.is_public() {
-                return error("parameters that may overlap must have the same secrecy", a.span, "")
-                    .label(b.span, "`#[in_place]` lets it start where this does")
-                    .fail();
-            }
-        }
-        for (a, b) in &self.in_place {
-            let sharers = declared.iter().filter(|(_, x)| x.variable == *a || x.variable == *b);
-            if let [(_, a), (_, b)] = Vec::from_iter(sharers)[..]
-                && (a.ty.has_elements() || b.ty.has_elements())
-                && a.ty.lane() != b.ty.lane()
-            {
-                return error("field elements may overlap only their own type", a.span, "")
-                    .label(b.span, "`#[in_place]` lets it start where this does")
-                    .fail();
-            }
-        }
+        self.in_place.iter().try_for_each(|pair| check_partners(&declared, *pair))?;
         Ok(declared)
     }
 
@@ -214,12 +193,10 @@ impl<'a> Builder<'_, 'a> {
             Ty::Array(_, Length::Any) => true,
             _ => false,
         }) {
-            return error(
+            return refuse(
                 "a length may depend only on parameters passed by value",
                 written.ty.span,
-                "",
-            )
-            .fail();
+            );
         }
         // No expression has zero bits, so an empty value is lent instead.
         if ty.size() == Some(0) && !parameter.role.is_reference() {
@@ -250,7 +227,7 @@ impl<'a> Builder<'_, 'a> {
                 true => Ok(at),
                 false => {
                     let what = if must_be_mutable { "a `&mut` parameter" } else { "a reference" };
-                    error(format!("`{}` must be {what}", name.text), name.span, "").fail()
+                    refuse(format!("`{}` must be {what}", name.text), name.span)
                 }
             }
         };
@@ -319,8 +296,7 @@ impl<'a> Builder<'_, 'a> {
                 (&other.kind, other.name.text == item.name.text)
             {
                 if source.kind != ast::FunctionKind::Plain {
-                    return error("only an ordinary function has variants", variant.head, "")
-                        .fail();
+                    return refuse("only an ordinary function has variants", variant.head);
                 }
                 if other
                     .generics
@@ -330,7 +306,7 @@ impl<'a> Builder<'_, 'a> {
                 {
                     let message =
                         "a variant's `impl` must name its generics as its function's does";
-                    return error(message, variant.head, "").fail();
+                    return refuse(message, variant.head);
                 }
                 written.push((variant.cpus.clone(), &variant.body, variant.head));
             }
@@ -419,6 +395,22 @@ impl Parameter {
     }
 }
 
+/// Two parameters that `#[in_place]` lets start together.
+fn check_partners(declared: &[Declared], (a, b): (VariableId, VariableId)) -> Res<()> {
+    let find = |id| declared.iter().find(|(_, x)| x.variable == id).expect("it is a parameter");
+    let ((first, a), (second, b)) = (find(a), find(b));
+    let message = if a.ty.lower().is_public() != b.ty.lower().is_public() {
+        "parameters that may overlap must have the same secrecy"
+    } else if (a.ty.has_elements() || b.ty.has_elements()) && a.ty.lane() != b.ty.lane() {
+        "field elements may overlap only their own type"
+    } else {
+        return Ok(());
+    };
+    error(message, first.pattern.span, "")
+        .label(second.pattern.span, "`#[in_place]` lets it start where this does")
+        .fail()
+}
+
 fn is_slice(ty: &ast::Type) -> bool {
     match &ty.kind {
         TypeKind::Public(inner) => is_slice(inner),
@@ -444,9 +436,7 @@ fn kind_of(source: &ast::Function, declared: &[Declared]) -> Res<FunctionKind> {
         (ast::FunctionKind::Plain, _) => return Ok(FunctionKind::Code),
     };
     match declared.iter().find(|(_, parameter)| parameter.role.is_mutable()) {
-        Some((_, parameter)) => {
-            error("code for proofs has no `&mut` parameters", parameter.span, "").fail()
-        }
+        Some((_, parameter)) => refuse("code for proofs has no `&mut` parameters", parameter.span),
         None => Ok(kind),
     }
 }

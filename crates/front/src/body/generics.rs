@@ -1,7 +1,7 @@
 //! Inferring the generic arguments of functions and structs.
 
-use super::{Builder, Value};
-use crate::failure::{Res, counted, error, pending};
+use super::Builder;
+use crate::failure::{Res, counted, error, pending, refuse};
 use crate::inference::Undecided;
 use crate::modules::Definition;
 use crate::syntax::ast::{self, ExprKind, Item, ItemKind, Operator, TypeKind};
@@ -119,8 +119,7 @@ impl<'a> Builder<'_, 'a> {
                 }
                 (Some(given), _) => {
                     let what = if ty.is_some() { "a constant" } else { "a type" };
-                    return error(format!("expected {what} for `{}`", name.text), given.span, "")
-                        .fail();
+                    return refuse(format!("expected {what} for `{}`", name.text), given.span);
                 }
             };
         }
@@ -314,90 +313,5 @@ impl<'a> Builder<'_, 'a> {
             }
             _ => Vec::new(),
         }
-    }
-
-    pub(super) fn struct_literal(
-        &mut self,
-        (path, given, base): (&'a ast::Path, &'a [(ast::Name, ast::Expr)], Option<&'a ast::Expr>),
-        expected: &Ty,
-        span: Span,
-    ) -> Res<Value> {
-        let item = self.find_item(&path.segments)?;
-        let item = item.ok_or_else(|| self.not_found("struct", &path.segments, &[]))?;
-        let mut slots = self.slots(item, &path.arguments, path.span)?;
-        let is_inferred = path.arguments.len() < item.generics.len();
-        let expected = if is_inferred { self.wanted(expected, span) } else { Ty::Any };
-        if let Ty::Struct(layout) = &expected
-            && layout.declared == item.name.span
-        {
-            for (slot, generic) in slots.values.iter_mut().zip(&layout.generics) {
-                if let (Some(Generic::Type(open)), Generic::Type(ty)) = (&*slot, generic) {
-                    self.inference.unify(open, ty);
-                }
-                *slot = Some(generic.clone());
-            }
-        }
-        let known = self.decide(&slots, path.span).ok();
-        let known =
-            known.map(|generics| self.world.named_type(item, &generics, path.span)).transpose()?;
-        let known = known.and_then(|ty| ty.fields()).unwrap_or_default();
-        let declared =
-            if let ItemKind::Struct(source) = &item.kind { &source.fields[..] } else { &[] };
-        let parts =
-            given.iter().map(|(name, expr)| (&*name.text, expr)).chain(base.map(|base| ("", base)));
-        let values = self.in_order(parts, |this, (name, expr), _| {
-            if let Some(field) = known.iter().find(|field| field.name == name) {
-                return this.expr(expr, &field.ty);
-            }
-            let Some((_, ty)) = declared.iter().find(|(field, _)| field.text == name) else {
-                return this.expr(expr, &Ty::Any);
-            };
-            let expected = this.sketch(&slots, ty);
-            let value = this.expr(expr, &expected)?;
-            this.learn(&mut slots, ty, &value.ty);
-            Ok(value)
-        })?;
-        let generics = match self.decide(&slots, path.span) {
-            Err(failure) if failure.is_pending => return Ok(Value::placeholder(expected, span)),
-            decided => decided?,
-        };
-        let ty = self.world.named_type(item, &generics, path.span)?.unlabelled();
-        self.inference.unify(&expected, &ty);
-        self.assemble(ty, given.iter().map(|(name, _)| name).collect(), values, span)
-    }
-
-    /// A struct from its fields' values, in the order written; one more value is the base.
-    fn assemble(
-        &mut self,
-        ty: Ty,
-        names: Vec<&ast::Name>,
-        values: Vec<Value>,
-        span: Span,
-    ) -> Res<Value> {
-        let Ty::Struct(layout) = &ty else {
-            return error(format!("`{ty}` is not a struct"), span, "").fail();
-        };
-        for name in &names {
-            self.field_named(&ty, name)?;
-        }
-        let base =
-            values.get(names.len()).map(|base| self.coerce(base.clone(), &ty)).transpose()?;
-        let base = base.map(|base| self.locate(base).map(|at| Value::at(at, span))).transpose()?;
-        let mut parts = Vec::new();
-        for (index, field) in layout.fields.iter().enumerate() {
-            parts.push(match (names.iter().position(|name| name.text == field.name), &base) {
-                (Some(at), _) => self.coerce(values[at].clone(), &field.ty)?,
-                (None, Some(base)) => self.field(base.clone(), index, span),
-                (None, None) => {
-                    return error(format!("missing field `{}` of `{ty}`", field.name), span, "")
-                        .fail();
-                }
-            });
-        }
-        let value = match ty.size() {
-            Some(0) => Value::literal(&ty, &0.into(), span),
-            _ => Value::of(ty.clone(), self.pack(&ty, parts, span)?),
-        };
-        self.check_own_invariants(Value { span, ..value })
     }
 }

@@ -1,7 +1,7 @@
 //! Variables that only proofs see.
 
 use super::{Builder, Form, Location, Value};
-use crate::failure::{Res, error};
+use crate::failure::{Res, error, refuse};
 use crate::syntax::ast::{self, Name};
 use crate::types::Ty;
 use cycloid_ir::{Role, Span, StmtKind};
@@ -10,8 +10,7 @@ impl<'a> Builder<'_, 'a> {
     pub(super) fn ghost(&mut self, ghost: &'a ast::Ghost) -> Res<()> {
         let ast::Ghost { name, declares, is_mutable, value } = ghost;
         if self.mode.ghost {
-            return error("this code is not compiled, so it needs no `ghost`", name.span, "")
-                .fail();
+            return refuse("this code is not compiled, so it needs no `ghost`", name.span);
         }
         let target = match declares {
             true => self.declare_ghost(name, *is_mutable),

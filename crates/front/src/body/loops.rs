@@ -1,7 +1,7 @@
 //! Loops and jumps.
 
 use super::{Builder, Location, Value};
-use crate::failure::{Res, error};
+use crate::failure::{Res, refuse};
 use crate::make;
 use crate::syntax::ast::{self, LoopHead};
 use crate::types::Ty;
@@ -104,13 +104,11 @@ impl<'a> Builder<'_, 'a> {
         };
         match (self.loops.iter().rposition(is_named), label) {
             (Some(index), _) if index >= self.mode.first_loop => Ok(index),
-            (Some(_), _) => {
-                error("no jump may leave a condition, a contract or a constant", span, "").fail()
-            }
+            (Some(_), _) => refuse("no jump may leave a condition, a contract or a constant", span),
             (None, Some(label)) => {
-                error(format!("no loop around this is `{}`", label.text), label.span, "").fail()
+                refuse(format!("no loop around this is `{}`", label.text), label.span)
             }
-            (None, None) => error("this is not inside a loop", span, "").fail(),
+            (None, None) => refuse("this is not inside a loop", span),
         }
     }
 
@@ -122,7 +120,7 @@ impl<'a> Builder<'_, 'a> {
     ) -> Res<Value> {
         let index = self.enclosing(label, span)?;
         if value.is_some() && !matches!(self.loops[index].source.head, LoopHead::Forever) {
-            return error("only a `loop` can be left with a value", span, "").fail();
+            return refuse("only a `loop` can be left with a value", span);
         }
         let expected = self.loops[index].expected.clone();
         let value = value.map_or(Ok(Value::unit(span)), |value| self.expr(value, &expected))?;
@@ -154,8 +152,7 @@ impl<'a> Builder<'_, 'a> {
 
     pub(super) fn return_value(&mut self, value: Option<&'a ast::Expr>, span: Span) -> Res<Value> {
         if !self.mode.may_return {
-            return error("no jump may leave a condition, a contract or a constant", span, "")
-                .fail();
+            return refuse("no jump may leave a condition, a contract or a constant", span);
         }
         let expected = self.result.as_ref().map_or(Ty::unit(), |result| result.ty.unlabelled());
         let given = value.map_or(Ok(Value::unit(span)), |value| self.expr(value, &expected));

@@ -3,7 +3,6 @@
 use super::Builder;
 use super::generics::Slots;
 use crate::failure::{Res, error, suggest};
-use crate::modules::ModuleId;
 use crate::syntax::ast::{GenericArgument, Item, ItemKind, Name, Path};
 use crate::types::Ty;
 use cycloid_ir::Span;
@@ -37,10 +36,7 @@ impl<'a> Builder<'_, 'a> {
                 let found =
                     self.find_type(owner, (for_owner, &[]), span)?.map(|ty| ty.unlabelled());
                 let Some(Ty::Struct(layout)) = found else { return Ok(None) };
-                let mut items =
-                    self.world.modules.items(ModuleId(layout.declared.file as usize)).iter();
-                let item = items.find(|item| item.name.span == layout.declared);
-                (item.expect("a struct has a declaration"), layout.generics.clone())
+                (self.world.modules.declaration(layout.declared), layout.generics.clone())
             }
         };
         self.slots_after(self.member_of(structure, name)?, inherited, own, span).map(Some)

@@ -1,6 +1,7 @@
 //! Types and elaborates one function, constant or type.
 
 mod arrays;
+mod assignment;
 mod builtins;
 mod calls;
 mod coercion;
@@ -21,8 +22,11 @@ mod names;
 mod needs;
 mod numbers;
 mod operators;
+mod patterns;
 mod places;
+mod spelt_types;
 mod statements;
+mod structs;
 mod unrolling;
 mod values;
 mod vectors;

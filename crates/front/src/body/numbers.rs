@@ -2,7 +2,7 @@
 
 use super::elements::constant_element;
 use super::{Builder, Value};
-use crate::failure::{Res, error};
+use crate::failure::{Res, error, refuse};
 use crate::inference::Undecided;
 use crate::make;
 use crate::syntax::ast::{self, ExprKind as Source, Operator};
@@ -76,7 +76,7 @@ impl<'a> Builder<'_, 'a> {
             return Ok(value);
         }
         if !value.ty.is_integer() && !matches!(value.ty, Ty::Vector(..) | Ty::Element(_)) {
-            return error(format!("cannot negate `{}`", value.ty), span, "").fail();
+            return refuse(format!("cannot negate `{}`", value.ty), span);
         }
         if value.ty == Ty::Usize && !self.mode.contract {
             return error("cannot negate a `usize`", span, "it never wraps")
@@ -107,7 +107,7 @@ impl<'a> Builder<'_, 'a> {
             );
         }
         if !ty.lane().is_word() && *ty.lane() != Ty::Bool {
-            return error(format!("cannot apply `!` to `{ty}`"), span, "").fail();
+            return refuse(format!("cannot apply `!` to `{ty}`"), span);
         }
         let bits = self.bits(value)?;
         if *ty.lane() == Ty::Bool && ty != Ty::Bool {
@@ -185,7 +185,7 @@ impl<'a> Builder<'_, 'a> {
         let limbs = make::wrap(number.clone(), ty.bits());
         let fits = make::equal(make::to_integer(limbs.clone(), false), number);
         if make::small_value(&fits) == Some(0) {
-            return error(format!("this number does not fit in `{ty}`"), span, "").fail();
+            return refuse(format!("this number does not fit in `{ty}`"), span);
         }
         self.check(CheckKind::Range, fits, format!("{} fits in {ty}", self.text(span)), &[], span);
         Ok(limbs)

@@ -2,7 +2,7 @@
 
 use super::numbers::is_bare_number;
 use super::{Builder, Value};
-use crate::failure::{Res, error};
+use crate::failure::{Res, error, refuse};
 use crate::inference::Undecided;
 use crate::inspect::bounds;
 use crate::make::{self, integer, to_integer};
@@ -32,7 +32,7 @@ fn bitwise_operation(operator: Operator) -> BinaryOp {
 }
 
 fn unsupported<T>(operator: Operator, ty: &Ty, span: Span) -> Res<T> {
-    error(format!("cannot apply `{}` to `{ty}`", operator.symbol()), span, "").fail()
+    refuse(format!("cannot apply `{}` to `{ty}`", operator.symbol()), span)
 }
 
 impl<'a> Builder<'_, 'a> {
@@ -353,15 +353,12 @@ impl<'a> Builder<'_, 'a> {
         if let Some(limit) = limit {
             let number = to_integer(bits.clone(), ty.is_signed());
             let below = make::less(bits.clone(), make::literal(limit, bits.width, at), false);
-            let holds = match bounds(&number) {
-                Some((low, _)) if low >= IBig::ZERO => below,
-                _ if bits.width != Width::Int => below,
-                _ => make::scalar(
-                    BinaryOp::And,
-                    make::at_most(make::int(0, at), bits.clone(), true),
-                    below,
-                ),
-            };
+            // As a word, a negative count is a large one.
+            let may_be_negative =
+                bits.width == Width::Int && bounds(&number).is_none_or(|(low, _)| low < IBig::ZERO);
+            let natural = || make::at_most(make::int(0, at), bits.clone(), true);
+            let holds =
+                if may_be_negative { make::scalar(BinaryOp::And, natural(), below) } else { below };
             let text = format!("{} < {limit}", self.text(at));
             self.check(CheckKind::ShiftCount, holds, text, &[("the count", &number)], span);
         }
@@ -373,11 +370,7 @@ impl<'a> Builder<'_, 'a> {
 
     fn exponent(&mut self, value: Value) -> Res<Expr> {
         let (span, number) = (value.span, self.number(value)?);
-        if bounds(&number).is_none_or(|(low, _)| low < IBig::ZERO) {
-            let holds = make::at_most(make::int(0, span), number.clone(), true);
-            let text = format!("{} >= 0", self.text(span));
-            self.check(CheckKind::Range, holds, text, &[("the exponent", &number)], span);
-        }
+        self.check_not_negative(&number, "the exponent", span);
         Ok(number)
     }
 

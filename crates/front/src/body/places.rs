@@ -1,7 +1,7 @@
 //! Fields, elements and views, and which of them may be written.
 
 use super::{Builder, Form, Location, Value};
-use crate::failure::{Res, error, suggest};
+use crate::failure::{Res, error, refuse, suggest};
 use crate::inspect::{bounds, constant_difference};
 use crate::make;
 use crate::syntax::ast::{self, RangeEnd};
@@ -83,16 +83,11 @@ impl<'a> Builder<'_, 'a> {
         Ok(Value::of(ty.clone(), Expr { span: expr.span, ..self.share(&ty, bits)? }))
     }
 
-    fn check_not_negative(&mut self, number: &Expr, name: &str, span: Span) {
+    pub(super) fn check_not_negative(&mut self, number: &Expr, name: &str, span: Span) {
         if bounds(number).is_none_or(|(low, _)| low < IBig::ZERO) {
             let holds = make::at_most(make::int(0, span), number.clone(), true);
-            self.check(
-                CheckKind::Range,
-                holds,
-                format!("{} >= 0", self.text(span)),
-                &[(name, number)],
-                span,
-            );
+            let text = format!("{} >= 0", self.text(span));
+            self.check(CheckKind::Range, holds, text, &[(name, number)], span);
         }
     }
 
@@ -286,12 +281,10 @@ impl<'a> Builder<'_, 'a> {
         let (value, name) = (self.expr(expr, &Ty::Any)?, self.text(base.span));
         if let Form::Place(location @ Location { is_mutable: true, .. }) = &value.form {
             if (location.variable().0 as usize) < self.mode.first_writable {
-                return error(
+                return refuse(
                     format!("a contract or a constant cannot change `{name}`"),
                     expr.span,
-                    "",
-                )
-                .fail();
+                );
             }
             return self.locate(value);
         }

@@ -4,7 +4,7 @@ use super::element_vectors::{from_lanes, lane_of, shuffled};
 use super::elements::element;
 use super::numbers::is_bare_number;
 use super::{Builder, Value};
-use crate::failure::{Res, error};
+use crate::failure::{Res, error, refuse};
 use crate::inference::Undecided;
 use crate::make;
 use crate::syntax::ast;
@@ -145,9 +145,7 @@ impl<'a> Builder<'_, 'a> {
             )
             .fail();
         };
-        let pattern =
-            (0..rows * columns).map(|at| (at % rows * columns + at / rows) as u32).collect();
-        let bits = make::shuffle(lane.bits(), self.bits(value)?, pattern, span);
+        let bits = make::transpose(lane.bits(), self.bits(value)?, *rows as u32);
         Ok(Value::of(Ty::array(Ty::array(lane.clone(), *rows), columns), bits))
     }
 
@@ -225,12 +223,10 @@ impl<'a> Builder<'_, 'a> {
                 ty if ty.is_word() => NamedOperand::Word(ty.bits()),
                 Ty::Int => NamedOperand::Word(word.as_ref().map_or(32, Ty::bits)),
                 ty => {
-                    return error(
+                    return refuse(
                         format!("an instruction takes words and vectors, not `{ty}`"),
                         value.span,
-                        "",
-                    )
-                    .fail();
+                    );
                 }
             });
         }
@@ -263,7 +259,7 @@ impl<'a> Builder<'_, 'a> {
                 *value = self.convert(value.clone(), Ty::unsigned(*bits), span)?;
             }
         }
-        found.or_else(|why| error(why, span, "").fail())
+        found.or_else(|why| refuse(why, span))
     }
 
     fn immediate(&mut self, argument: &'a ast::Expr, span: Span) -> Res<u64> {
@@ -273,8 +269,7 @@ impl<'a> Builder<'_, 'a> {
         let number = self.bits(number)?;
         let is_too_large = |x| u64::try_from(x).is_err() && i64::try_from(x).is_err();
         if make::value_of(&number).is_none_or(is_too_large) {
-            return error("this constant is too large for any instruction", argument.span, "")
-                .fail();
+            return refuse("this constant is too large for any instruction", argument.span);
         }
         Ok(make::small_value(&make::wrap(number, 64)).unwrap_or(0))
     }

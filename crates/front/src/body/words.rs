@@ -2,7 +2,7 @@
 
 use super::element_bytes::encoded_size;
 use super::{Builder, Form, Location, Value};
-use crate::failure::{Res, error};
+use crate::failure::{Res, error, refuse};
 use crate::make;
 use crate::syntax::ast::{self, Operator};
 use crate::types::{Length, Ty};
@@ -30,7 +30,7 @@ impl<'a> Builder<'_, 'a> {
         }
         let is_lane_wise = count.is_some() || name == "swap_bytes" || name == "reverse_bits";
         if !(ty.is_word() || is_lane_wise && matches!(ty, Ty::Vector(..))) {
-            return error(format!("`{ty}` has no method `{name}`"), span, "").fail();
+            return refuse(format!("`{ty}` has no method `{name}`"), span);
         }
         let (lane, bits) = (ty.lane().bits(), self.bits(value)?);
         let bits = match (name, count) {
@@ -75,7 +75,7 @@ impl<'a> Builder<'_, 'a> {
             return Ok(Value::placeholder(ty, span));
         }
         if !ty.is_integer() {
-            return error(format!("`min` and `max` take integers, not `{ty}`"), span, "").fail();
+            return refuse(format!("`min` and `max` take integers, not `{ty}`"), span);
         }
         let (mut a, mut b) = (self.bits(a)?, self.bits(b)?);
         let words = make::as_word(&a)

@@ -3,7 +3,7 @@
 use super::ast::*;
 use super::lexer::Kind;
 use super::parser::{Parser, distinct};
-use crate::failure::{Res, error};
+use crate::failure::{Res, error, refuse};
 use cycloid_ir::Span;
 
 impl Parser<'_> {
@@ -173,7 +173,7 @@ impl Parser<'_> {
         }
         match (token.kind, &token.bytes()?[..]) {
             (Kind::Byte, [byte]) => Ok(ExprKind::Integer((*byte).into(), "u8".into())),
-            (Kind::Byte, _) => error("this is not one byte", token.span, "").fail(),
+            (Kind::Byte, _) => refuse("this is not one byte", token.span),
             _ if token.text.starts_with('"') => error("there are no strings", token.span, "")
                 .help("`b\"text\"` is an array of bytes")
                 .fail(),
@@ -198,7 +198,7 @@ impl Parser<'_> {
         self.expect("in")?;
         let range = self.condition()?;
         let ExprKind::Range(range @ Range { from: Some(_), to: Some(_), .. }) = range.kind else {
-            return error("expected a range, such as `0..n`", range.span, "").fail();
+            return refuse("expected a range, such as `0..n`", range.span);
         };
         self.expect(":")?;
         Ok(ExprKind::Forall(counter, range, Box::new(self.expression()?)))
@@ -225,7 +225,7 @@ impl Parser<'_> {
     fn named(&mut self) -> Res<ExprKind> {
         let path = self.path(false)?;
         if self.at("!") && ["(", "["].contains(&self.ahead(1).text) {
-            return error("there are no macros", self.token().span, "").fail();
+            return refuse("there are no macros", self.token().span);
         }
         if self.eat("(") {
             return Ok(ExprKind::Call(path, self.list(")", Self::expression)?));

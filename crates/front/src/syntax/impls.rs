@@ -3,7 +3,7 @@
 
 use super::ast::*;
 use super::parser::{Parser, distinct};
-use crate::failure::{Res, error};
+use crate::failure::{Res, error, refuse};
 
 impl Parser<'_> {
     /// From just after `impl`.
@@ -14,7 +14,7 @@ impl Parser<'_> {
         let given =
             arguments.iter().map(|argument| argument.value.as_ref().and_then(Expr::as_name));
         let [owner] = &segments[..] else {
-            return error("an `impl` is for a struct of the same file", span, "").fail();
+            return refuse("an `impl` is for a struct of the same file", span);
         };
         if !given.eq(generics.iter().map(|name| Some(name.text.as_str()))) {
             return error("an `impl` is for every instance of its struct", span, "")

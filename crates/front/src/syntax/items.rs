@@ -3,7 +3,7 @@
 use super::ast::*;
 use super::lexer::Kind;
 use super::parser::{Parser, distinct};
-use crate::failure::{Res, error, suggest};
+use crate::failure::{Res, error, refuse, suggest};
 use cycloid_ir::{Features, Inline, Placement, Span, Unroll};
 
 const ON_FUNCTIONS: [&str; 8] =
@@ -18,7 +18,7 @@ impl Attributes {
         else {
             return Ok(());
         };
-        error(format!("`#[{}]` does not apply to {what}", name.text), name.span, "").fail()
+        refuse(format!("`#[{}]` does not apply to {what}", name.text), name.span)
     }
 }
 
@@ -38,8 +38,7 @@ impl Parser<'_> {
         let (public, export) = (self.eat("pub"), self.eat("export"));
         let keyword = self.token().text;
         if attributes.has("wipe") && !export && !public {
-            return error("`#[wipe]` applies only to an export, or what may become one", start, "")
-                .fail();
+            return refuse("`#[wipe]` applies only to an export, or what may become one", start);
         }
         if export && !["fn", "use"].contains(&keyword) {
             return self.expected("`fn` or `use` after `export`");
@@ -190,7 +189,7 @@ impl Parser<'_> {
             }
             let (constant, pattern) = (this.eat("const"), this.pattern()?);
             if constant && pattern.as_name().is_none() {
-                return error("a `const` parameter is one name", pattern.span, "").fail();
+                return refuse("a `const` parameter is one name", pattern.span);
             }
             this.expect(":")?;
             Ok(Parameter { pattern, constant, ty: this.ty()? })
@@ -261,12 +260,7 @@ impl Parser<'_> {
             "stack" => repeated = all.placement.replace(Placement::Stack).is_some(),
             "in_place" => match names()? {
                 names if names.len() < 2 => {
-                    return error(
-                        "`#[in_place]` names an output and then its inputs",
-                        name.span,
-                        "",
-                    )
-                    .fail();
+                    return refuse("`#[in_place]` names an output and then its inputs", name.span);
                 }
                 names => distinct(&names).map(|()| all.in_place.push(names.clone()))?,
             },
@@ -286,7 +280,7 @@ impl Parser<'_> {
             }
         }
         if repeated {
-            return error("an earlier attribute has already decided this", name.span, "").fail();
+            return refuse("an earlier attribute has already decided this", name.span);
         }
         Ok(())
     }

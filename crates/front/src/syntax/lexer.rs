@@ -1,6 +1,6 @@
 //! Tokens, and the values of literals.
 
-use crate::failure::{Res, error};
+use crate::failure::{Res, refuse};
 use cycloid_ir::Span;
 use dashu_int::{IBig, UBig};
 use logos::{FilterResult, Lexer, Logos};
@@ -70,20 +70,19 @@ pub fn tokens(file: u32, source: &str) -> Res<Vec<Token<'_>>> {
         let text = &source[range];
         match kind {
             _ if tokens.len() == MAX_TOKENS => {
-                return error(format!("a file may have at most {MAX_TOKENS} tokens"), span, "")
-                    .fail();
+                return refuse(format!("a file may have at most {MAX_TOKENS} tokens"), span);
             }
             Ok(Kind::Comment) => {
                 let doc = text.strip_prefix("///").filter(|doc| !doc.starts_with('/'));
                 docs.extend(doc.map(|doc| doc.strip_prefix(' ').unwrap_or(doc).trim_end()));
             }
             Ok(kind) => tokens.push(Token { kind, text, span, docs: std::mem::take(&mut docs) }),
-            Err(()) if text == "/*" => return error("this comment never ends", span, "").fail(),
+            Err(()) if text == "/*" => return refuse("this comment never ends", span),
             Err(()) if text.ends_with('"') => {
-                return error("this text never ends", span, "").fail();
+                return refuse("this text never ends", span);
             }
             Err(()) => {
-                return error(format!("unexpected `{}`", text.escape_debug()), span, "").fail();
+                return refuse(format!("unexpected `{}`", text.escape_debug()), span);
             }
         }
     }
@@ -104,11 +103,11 @@ impl Token<'_> {
         let (digits, suffix) = rest.split_at(rest.find(['u', 'i']).unwrap_or(rest.len()));
         if digits.len() > MAX_DIGITS {
             let message = format!("a number may have at most {MAX_DIGITS} digits");
-            return error(message, self.span, "").fail();
+            return refuse(message, self.span);
         }
         match UBig::from_str_radix(&digits.replace('_', ""), radix) {
             Ok(value) => Ok((value.into(), suffix.into())),
-            Err(_) => error(format!("this is not a number in base {radix}"), self.span, "").fail(),
+            Err(_) => refuse(format!("this is not a number in base {radix}"), self.span),
         }
     }
 
@@ -117,7 +116,7 @@ impl Token<'_> {
         let open = self.text.find(['"', '\'']).unwrap_or(0);
         let inside = self.text[open + 1..self.text.len() - 1].replace("\r\n", "\n");
         let bytes = if self.text.starts_with("hex") { hex(&inside) } else { unescape(&inside) };
-        bytes.or_else(|why| error(why, self.span, "").fail())
+        bytes.or_else(|why| refuse(why, self.span))
     }
 }
 

@@ -2,7 +2,7 @@
 
 use super::ast::*;
 use super::lexer::{Kind, Token, tokens};
-use crate::failure::{Res, error};
+use crate::failure::{Res, error, refuse};
 use cycloid_ir::Span;
 
 /// Brackets and blocks count `LEVEL` towards the depth, and each link of a chain counts one.
@@ -236,7 +236,7 @@ impl<'t> Parser<'t> {
                 path.segments.push(self.name()?);
             } else {
                 let message = format!("a path has at most {MAX_SEGMENTS} parts");
-                return error(message, self.since(start), "").fail();
+                return refuse(message, self.since(start));
             }
         }
     }

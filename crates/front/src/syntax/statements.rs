@@ -3,7 +3,7 @@
 use super::ast::*;
 use super::lexer::Kind;
 use super::parser::Parser;
-use crate::failure::{Res, error};
+use crate::failure::{Res, error, refuse};
 use cycloid_ir::{Placement, Unroll};
 
 impl Parser<'_> {
@@ -13,7 +13,7 @@ impl Parser<'_> {
         let (mut statements, mut tail) = (Vec::new(), None);
         while !self.eat("}") {
             if self.token().kind == Kind::End {
-                return error("this `{` is never closed", start, "").fail();
+                return refuse("this `{` is never closed", start);
             }
             if self.eat(";") {
                 continue;
@@ -176,7 +176,7 @@ impl Parser<'_> {
                 "ensures" => clauses.ensures.push(expr),
                 "invariant" => clauses.invariants.push(expr),
                 _ if clauses.decreases.is_none() => clauses.decreases = Some(expr),
-                _ => return error("there may be only one `decreases`", keyword.span, "").fail(),
+                _ => return refuse("there may be only one `decreases`", keyword.span),
             }
             self.eat(",");
         }

@@ -16,10 +16,11 @@ const SOURCE: &str = "
 ";
 const ADD: FunctionId = FunctionId(0);
 
-fn inputs_for(function: &str, arguments: &[&str]) -> Result<Vec<Input>, String> {
+fn given_for(function: &str, arguments: &[&str]) -> Result<Vec<Option<Input>>, String> {
     let arguments: Vec<String> = arguments.iter().map(|text| text.to_string()).collect();
     let call = load_call("main.cyc", &|_| Ok(SOURCE.into()), function, &arguments);
-    call.map(|call| call.inputs).map_err(|refusal| refusal.diagnostics[0].message.clone())
+    let call = call.map_err(|refusal| refusal.diagnostics[0].message.clone())?;
+    Ok(call.given.into_iter().map(|argument| Some(argument?.1)).collect())
 }
 
 fn bytes(all: &[u8]) -> Input {
@@ -31,23 +32,21 @@ fn int(number: u64) -> Input {
 }
 
 #[test]
-fn missing_outputs_and_lengths_are_supplied() {
-    let inputs = inputs_for("add", &["_", "b\"abcd\"", "_", "SEVEN + 1"]);
-    assert_eq!(inputs, Ok(vec![bytes(&[0; 4]), bytes(b"abcd"), int(2), bytes(&[8])]));
-    assert_eq!(inputs_for("first::<u16>", &["[1]"]), Ok(vec![bytes(&[1, 0]), int(1)]));
+fn arguments_are_evaluated_in_the_files_scope() {
+    let given = given_for("add", &["_", "b\"abcd\"", "_", "SEVEN + 1"]);
+    assert_eq!(given, Ok(vec![None, Some(bytes(b"abcd")), None, Some(bytes(&[8]))]));
+    assert_eq!(given_for("first::<u16>", &["[1]"]), Ok(vec![Some(bytes(&[1, 0])), None]));
 }
 
 #[test]
 fn wrong_arguments_are_refused() {
-    let cases: [(&str, &[&str], &str); 5] = [
+    let cases: [(&str, &[&str], &str); 3] = [
         ("add", &["_"], "takes 4 arguments"),
-        ("add", &["_", "[1, 2, 3]", "_", "1"], "wrong length"),
-        ("add", &["_", "_", "1 << 50", "1"], "too large"),
         ("add", &["_", "_", "_", "true"], "mismatched types"),
         ("sub", &[], "cannot find function"),
     ];
     for (function, arguments, wanted) in cases {
-        assert!(inputs_for(function, arguments).unwrap_err().contains(wanted), "{wanted}");
+        assert!(given_for(function, arguments).unwrap_err().contains(wanted), "{wanted}");
     }
 }
 

@@ -89,16 +89,3 @@ fn faults_are_reported_on_their_lines() {
         assert!(problems.is_empty(), "\n{}", problems.join("\n\n"));
     });
 }
-
-#[test]
-fn the_manual_holds_whole_programs() {
-    with_large_stack(|| {
-        let manual = include_str!("../../../../docs/language.md");
-        let blocks: Vec<&str> = manual.split("```cycloid\n").skip(1).collect();
-        assert!(blocks.len() > 5);
-        for block in blocks {
-            let (text, _) = block.split_once("```").unwrap();
-            assert_eq!(faults(cycloid_front::from_text(text)), [], "{text}");
-        }
-    });
-}

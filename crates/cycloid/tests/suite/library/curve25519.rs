@@ -3,19 +3,15 @@
 use super::{random_array, random_bytes};
 use crate::variants::{Argument::*, Variant, on_each_variant};
 use crate::vectors::{bytes, read_vectors, records};
-use cycloid::words::Words;
-use cycloid::{cpu, files, with_large_stacks};
-use cycloid_checker::fields::Reach;
-use cycloid_compiler::{Options, compile};
+use cycloid::{cpu, files, pipeline, with_large_stacks};
+use cycloid_compiler::Options;
 use cycloid_ir::Target;
 use dashu_int::UBig;
 use fastrand::Rng;
 use object::{Object, ObjectSection, SectionKind};
 
 fn little_endian(number: UBig) -> Vec<u8> {
-    let mut bytes = number.to_le_bytes().into_vec();
-    bytes.resize(32, 0);
-    bytes
+    super::bignum::bytes(&number, 4)
 }
 
 fn above_modulus(by: u8) -> Vec<u8> {
@@ -141,8 +137,7 @@ fn ed25519_for_one_cpu_has_at_most_64_kb_of_code() {
         for (target, name) in x86.into_iter().chain([(Target::ArmLinux, "baseline")]) {
             let cpus = cpu::parse(name, target.architecture()).unwrap();
             let options = Options { target, cpus, ..Options::default() };
-            let words = Words::new(&source, Reach::Exports, &options).unwrap().program;
-            let bytes = compile(&words, &options).unwrap().object;
+            let bytes = pipeline::unproved(&source, &options).unwrap().object;
             let file = object::File::parse(&bytes[..]).unwrap();
             let code = file.sections().filter(|section| section.kind() == SectionKind::Text);
             let size: u64 = code.map(|section| section.size()).sum();

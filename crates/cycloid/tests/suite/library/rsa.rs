@@ -22,8 +22,7 @@ fn hash(bits: usize, message: &[u8]) -> Vec<u8> {
 }
 
 fn octets(number: &UBig, length: usize) -> Vec<u8> {
-    let own = number.to_be_bytes();
-    [&vec![0; length - own.len()], &own[..]].concat()
+    super::sec1::big_endian(number, length).unwrap()
 }
 
 fn power(base: &UBig, exponent: &UBig, modulus: &UBig) -> UBig {
