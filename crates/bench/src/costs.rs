@@ -24,8 +24,13 @@ pub struct Cost {
 }
 
 /// The parts of the library that have a budget of their own, each with the CPUs that it is for.
-const MODULES: [(&str, &str); 4] =
-    [("std::bignum", "all"), ("std::rsa", "all"), ("std::ed25519", "native"), ("std", "all")];
+const MODULES: [(&str, &str); 5] = [
+    ("std::bignum", "all"),
+    ("std::rsa", "all"),
+    ("std::ed25519", "native"),
+    ("std::s2n", "all"),
+    ("std", "all"),
+];
 
 /// Of the sources whose paths contain the filter.
 pub fn measure(filter: &str) -> Result<Vec<Cost>> {
