@@ -62,7 +62,8 @@ pub struct Function {
     /// The first body, then the variants as written. An axiom has none.
     pub bodies: Vec<Body>,
     pub inline: Inline,
-    /// Whether, as an export, it leaves no secret in dead stack or scratch registers.
+    /// Whether, as an export, it leaves no secret in dead stack or scratch registers. One that
+    /// is never inlined also clears its stack for its callers.
     pub wipes: bool,
     /// Set for an `Extern`.
     pub linkage: Option<Linkage>,

@@ -21,6 +21,8 @@ pub struct Interface {
     pub spoilt: Vec<(Register, u32)>,
     /// How far below its caller's stack pointer it may go.
     pub stack_bytes: u32,
+    /// How far below it it may leave secrets.
+    pub unwiped_bytes: u32,
     /// What its caller's stack pointer is a multiple of.
     pub alignment: u16,
 }

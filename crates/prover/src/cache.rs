@@ -146,9 +146,25 @@ impl Key {
     }
 
     pub fn add_interface(&mut self, interface: &Interface) {
-        let Interface { is_total, parameters, result, spoilt, stack_bytes, alignment, .. } =
-            interface;
-        self.add_shown((is_total, parameters, result, spoilt, stack_bytes, alignment));
+        let Interface {
+            is_total,
+            parameters,
+            result,
+            spoilt,
+            stack_bytes,
+            unwiped_bytes,
+            alignment,
+            ..
+        } = interface;
+        self.add_shown((
+            is_total,
+            parameters,
+            result,
+            spoilt,
+            stack_bytes,
+            unwiped_bytes,
+            alignment,
+        ));
     }
 
     pub fn add_hints(&mut self, routine: &Routine) {

@@ -98,7 +98,7 @@ impl Runner<'_> {
         let parts = Vec::from_iter(parts);
         let goal = self.terms.all(&parts);
         self.demand(Duty::DispatchArguments, goal);
-        self.demand_wiped_stack();
+        self.demand_wiped_stack(i64::MAX);
         self.demand_wiped_registers(kept);
         if !self.callers.is_empty() {
             self.fault(Duty::DispatchTarget);

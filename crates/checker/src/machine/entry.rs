@@ -33,7 +33,7 @@ pub fn compare_export<'a>(
 ) -> Step<Compared> {
     let mut runner = Runner::new(terms, object, entry, cpu, run, advisor);
     if function.wipes {
-        runner.watch_for_secrets(&[]);
+        runner.watch_for_secrets(|_| true);
     }
     let abi = runner.abi;
     runner.layout.stack_end += abi.shadow_bytes as i64;
@@ -44,7 +44,7 @@ pub fn compare_export<'a>(
     runner.demand_saved(&on_entry);
     runner.demand_no_more_calls();
     let result_bits = runner.demand_result(function)?;
-    runner.demand_wiped_stack();
+    runner.demand_wiped_stack(i64::MAX);
     runner.demand_wiped_registers(|register| {
         let place = abi.results.iter().position(|number| Register::General(*number) == register);
         place.map_or(0, |word| result_bits.saturating_sub(64 * word as u32))
@@ -66,7 +66,8 @@ pub(crate) fn check_dispatcher<'a>(
     let baseline = object.target.architecture().baseline();
     let mut runner = Runner::new(terms, object, entry, baseline, run, advisor);
     if function.wipes {
-        runner.watch_for_secrets(runner.abi.arguments);
+        let arguments = runner.abi.arguments;
+        runner.watch_for_secrets(|x| arguments.iter().all(|own| x != Register::General(*own)));
     }
     let (steady, enabled) =
         ([32; 4].map(|bits| runner.fresh_public(bits)), runner.fresh_public(64));

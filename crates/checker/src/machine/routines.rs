@@ -24,6 +24,9 @@ pub fn compare_routine<'a>(
     // Its callers answer for probing all the stack that it may use.
     runner.state.touched = u32::MAX.into();
     runner.layout.entry_alignment = interface.alignment.into();
+    if interface.unwiped_bytes < interface.stack_bytes {
+        runner.watch_for_secrets(|_| false);
+    }
     let result_region = runner.receive(function, interface);
     let (on_entry, return_address) = runner.expect_return();
     runner.run_routine(entry)?;
@@ -31,6 +34,9 @@ pub fn compare_routine<'a>(
     runner.demand_unspoilt(&on_entry, interface);
     runner.demand_no_more_calls();
     runner.demand_ports(function, interface, result_region);
+    runner.demand_wiped_stack(
+        runner.abi.return_address_bytes() as i64 - i64::from(interface.unwiped_bytes),
+    );
     if runner.stack_bytes() > interface.stack_bytes.into() {
         runner.demand_on(&Default::default(), Duty::StackBound, Term::FALSE, "");
     }
@@ -155,11 +161,11 @@ impl Runner<'_> {
             (pointer, junk)
         });
         self.give_up_stack((region, top), 0, interface.alignment.into());
-        let frame = top - i64::from(interface.stack_bytes)..top;
-        self.note_depth(region, frame.start);
-        if !frame.is_empty() {
-            let offset = self.terms.bits(64, frame.start as u64);
-            self.note_store(region, &Address { offset, window: frame }, None);
+        self.note_depth(region, top - i64::from(interface.stack_bytes));
+        let unwiped = top - i64::from(interface.unwiped_bytes)..top;
+        if !unwiped.is_empty() {
+            let offset = self.terms.bits(64, unwiped.start as u64);
+            self.note_store(region, &Address { offset, window: unwiped }, None);
         }
         if let Some((pointer, junk)) = room {
             let held = self.load(pointer, self.terms.width(junk) / 8, 1);

@@ -22,10 +22,9 @@ pub(super) struct Wipe {
 }
 
 impl Runner<'_> {
-    /// From here on, what the registers hold is harmless, but for those that are listed.
-    pub(super) fn watch_for_secrets(&mut self, secret: &[u8]) {
-        let is_secret = |x: &Register| secret.iter().any(|own| *x == Register::General(*own));
-        let left = self.state.registers.iter().filter(|(register, _)| !is_secret(register));
+    /// From here on, what some registers hold is harmless.
+    pub(super) fn watch_for_secrets(&mut self, is_harmless: impl Fn(Register) -> bool) {
+        let left = self.state.registers.iter().filter(|(register, _)| is_harmless(**register));
         let left = Vec::from_iter(left.map(|(_, value)| *value));
         let harmless = Public::of(self.terms, self.run, &left);
         self.wipe = Some(Wipe { harmless, dirtied: BTreeSet::new() });
@@ -88,10 +87,13 @@ impl Runner<'_> {
         self.wipe = Some(wipe);
     }
 
-    pub(super) fn demand_wiped_stack(&mut self) {
+    /// Of all that is below an offset from the stack pointer on entry.
+    pub(super) fn demand_wiped_stack(&mut self, below: i64) {
         let Some(wipe) = &self.wipe else { return };
         let is_clean = |&(region, start, end): &(Region, i64, i64)| {
-            self.state.clean.get(&region).and_then(|x| x.read(self.terms, start..end)).is_some()
+            let end = if region == Region::Stack { end.min(below) } else { end };
+            let clean = self.state.clean.get(&region);
+            start >= end || clean.and_then(|x| x.read(self.terms, start..end)).is_some()
         };
         if !wipe.dirtied.iter().all(is_clean) {
             self.fault(Duty::WipedStack);

@@ -74,7 +74,7 @@ impl Writer {
         let saved = saved_bytes(frame);
         if !frame.has_frame_pointer {
             self.change_depth(frame, saved + frame.bytes, saved);
-        } else if frame.bytes + frame.callee_depth > 0 {
+        } else if frame.bytes + frame.unwiped_below > 0 {
             self.add_constant(STACK, FRAME_POINTER, 0);
             self.unwind(Unwind::Depth(saved));
         }
@@ -105,11 +105,11 @@ impl Wipe for Arm {
         }
     }
 
-    fn clear_in_loop(out: &mut Writer, bytes: Range<u64>, _: &Frame) {
+    fn clear_in_loop(out: &mut Writer, bytes: u64, _: &Frame) {
         let (zeros, next) =
             (QUAD.of(ZEROS.number().into()), Kind::Base(Indexing::After).of(SCRATCH));
-        out.add_constant(SCRATCH, STACK, bytes.start as i64);
-        out.load_constant(COUNTER, bytes.end - bytes.start);
+        out.add_constant(SCRATCH, STACK, 0);
+        out.load_constant(COUNTER, bytes);
         out.repeat(Condition::NotEqual, |out| {
             (0..STRIDE / 32).for_each(|_| out.push("stp", &[zeros, zeros, next, immediate(32)]));
             out.push("subs", &[X.of(COUNTER), X.of(COUNTER), immediate(STRIDE as i64)]);

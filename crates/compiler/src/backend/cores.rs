@@ -67,10 +67,6 @@ pub struct Core {
 pub const LOAD: [Cost; 2] = [Cost::Load, Cost::VectorLoad];
 pub const STORE: [Cost; 2] = [Cost::Store, Cost::VectorStore];
 
-impl Cost {
-    pub const FREE: Self = Cost::Free;
-}
-
 impl Timing {
     pub const NONE: Self = Self::of(0, 0);
 

@@ -7,7 +7,7 @@ use super::lines::{Line, Test, Writer};
 use super::machine::{Class, Effect, Instruction, KeptCarry, Op, Register, Routine, Source};
 use super::pool::Pool;
 use super::select::Select;
-use super::wipe::{Wipe, wipe};
+use super::wipe::{Wipe, wipe_registers, wipe_stack};
 use crate::output::{Referent, Unwind};
 use crate::ssa::{self, Carried, Convention, LoopHead};
 use cycloid_hints as hints;
@@ -92,7 +92,10 @@ pub fn emit<M: Wipe>(
     M::adapt_jumps(&mut out);
     out.span = source.span;
     if source.wipes {
-        wipe(&mut out, frame, source.results().len());
+        wipe_stack(&mut out, frame);
+        if source.convention != Convention::Internal {
+            wipe_registers(&mut out, frame, source.results().len());
+        }
     }
     finish(&mut out, frame);
     out

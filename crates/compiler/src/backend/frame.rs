@@ -5,8 +5,8 @@
 //! too. But a callee saves the frame pointer, if the export could be using it.
 
 use super::allocate::{Allocation, Location, Step};
-use super::emit::Spell;
 use super::machine::{Class, Register, Registers};
+use super::wipe::{Wipe, ZEROS};
 use crate::ssa::{self, Convention};
 use cycloid_ir::Diagnostic;
 use cycloid_isa::{Abi, STACK_ALIGNMENT};
@@ -27,6 +27,8 @@ pub struct Summary {
     pub align: u64,
     /// How many bytes below that stack pointer it and its callees may use.
     pub depth: u64,
+    /// In how many they may leave secrets.
+    pub unwiped: u64,
 }
 
 /// What a routine's calls need of its frame.
@@ -51,8 +53,8 @@ pub struct Frame {
     pub clears_upper_halves: bool,
     /// How many bytes apart, and how often, the stack is touched before it is used.
     pub probes: (u64, u64),
-    /// How far below the stack pointer its callees go.
-    pub callee_depth: u64,
+    /// How far below the stack pointer its callees may leave secrets.
+    pub unwiped_below: u64,
     pub summary: Summary,
 }
 
@@ -62,6 +64,7 @@ impl Calls {
         (all.changes, all.is_wide) =
             (all.changes.with(callee.changes), all.is_wide | callee.is_wide);
         (all.align, all.depth) = (all.align.max(callee.align), all.depth.max(callee.depth));
+        all.unwiped = all.unwiped.max(callee.unwiped);
         (all.disturbs, self.exist) = (all.disturbs.with(callee.disturbs), true);
     }
 
@@ -74,7 +77,7 @@ impl Calls {
 
 impl Frame {
     /// With `guards_frame_pointer`, a caller may be relying on that register.
-    pub fn new<M: Spell>(
+    pub fn new<M: Wipe>(
         routine: &ssa::Routine,
         abi: &Abi,
         (calls, allocation): (&Calls, &Allocation),
@@ -85,7 +88,9 @@ impl Frame {
         let mut align = frame.place_slots(routine, calls, allocation);
         frame.summary.changes = frame.summary.changes.with(written(allocation));
         if routine.wipes {
-            frame.summary.changes = frame.summary.changes.with(frame.summary.disturbs);
+            let own = M::SCRATCH.iter().copied().chain([ZEROS]).collect();
+            let more = if is_export { frame.summary.disturbs } else { own };
+            frame.summary.changes = frame.summary.changes.with(more);
         }
         frame.save(|one| match is_export {
             true => one.is_saved(abi),
@@ -97,12 +102,17 @@ impl Frame {
         frame.realigns = is_export && align > STACK_ALIGNMENT;
         frame.has_frame_pointer = frame.realigns || calls.need_frame_pointer(routine, abi);
         frame.clears_upper_halves = is_export && calls.callees.is_wide;
-        frame.callee_depth = calls.callees.depth.next_multiple_of(STACK_ALIGNMENT);
         let pushed = abi.return_address_bytes() + M::saved_bytes(&frame);
         let (counted, slack) = if frame.realigns { (0, align) } else { (pushed, 0) };
         frame.bytes = (frame.bytes + counted).next_multiple_of(align) - counted;
         frame.summary.align = align.max(STACK_ALIGNMENT);
-        frame.summary.depth = pushed + slack + frame.bytes + frame.callee_depth;
+        let own = pushed + slack + frame.bytes;
+        // Wiping stores whole vectors, which are fastest aligned.
+        let step = if routine.wipes { frame.summary.align } else { STACK_ALIGNMENT };
+        frame.unwiped_below = calls.callees.unwiped.next_multiple_of(step);
+        let below = calls.callees.depth.next_multiple_of(STACK_ALIGNMENT).max(frame.unwiped_below);
+        frame.summary.depth = own + below;
+        frame.summary.unwiped = if routine.wipes { pushed } else { own + frame.unwiped_below };
         let below_entry = frame.summary.depth - abi.return_address_bytes();
         if let Some(step) = abi.probe_bytes.filter(|_| is_export) {
             frame.probes = (step, below_entry.saturating_sub(1) / step);

@@ -31,6 +31,7 @@ pub fn complete(
     let spoilt = summary.changes.with(linking.collect()).iter();
     interface.spoilt = spoilt.map(|register| (register.in_model(), bits(register))).collect();
     (interface.stack_bytes, interface.alignment) = (summary.depth as u32, summary.align as u16);
+    interface.unwiped_bytes = summary.unwiped as u32;
     Some(Interface { symbol: routine.symbol.clone(), ..interface })
 }
 

@@ -42,8 +42,9 @@ impl Pool {
                 start as i64
             });
         }
-        for (_, reference) in uses {
-            reference.to = Referent::Datum(Datum::Table(self.constant(&bytes)));
+        if !uses.is_empty() {
+            let table = Datum::Table(self.constant(&bytes));
+            uses.into_iter().for_each(|(_, reference)| reference.to = Referent::Datum(table));
         }
     }
 

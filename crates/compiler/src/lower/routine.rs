@@ -58,6 +58,9 @@ impl<'a, 'u> Lowering<'a, 'u> {
             if scope == ScopeId(0) { this.export(context)? } else { this.internal(context)? };
         this.builder.terminate(Terminator::Return(results));
         let mut routine = this.builder.routine;
+        let function = this.unit.program.function(this.unit.contexts[context].function);
+        let is_apart = function.inline == cycloid_ir::Inline::Never && routine.can_wipe();
+        routine.wipes = function.wipes && (scope == ScopeId(0) || is_apart);
         this.homes.iter().for_each(|(slot, name)| routine.slots[slot.index()].holds.push(*name));
         let to_memory = this.wishes.iter().filter_map(|wish| wish.otherwise_in_memory).collect();
         Ok(Attempt { routine, to_memory, missing: this.missing })
@@ -77,7 +80,6 @@ impl<'a, 'u> Lowering<'a, 'u> {
             received.push(self.receive(types));
         }
         self.builder.routine.convention = Convention::C { pairs };
-        self.builder.routine.wipes = function.wipes;
         let references = self.enter_with(context, &received, None)?;
         let result = self.run_to_end()?;
         let results = match function.result.map(|id| function.variable(id)) {

@@ -75,6 +75,7 @@ impl Signature {
             result: self.result.port(),
             spoilt: Vec::new(),
             stack_bytes: 0,
+            unwiped_bytes: 0,
             alignment: 0,
         }
     }

@@ -9,6 +9,7 @@ mod pack;
 mod rebase;
 mod share_indices;
 mod share_slots;
+mod sink_stores;
 mod trivial_parameters;
 mod truth_parameters;
 mod walk_pointers;
@@ -33,6 +34,7 @@ const OPTIMISING: &[Pass] = &[
     dead_code::run,
     hoist::run,
     share_slots::run,
+    sink_stores::run,
     rebase::run,
     walk_pointers::run,
     share_indices::run,

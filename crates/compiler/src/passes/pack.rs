@@ -155,10 +155,8 @@ impl Pack<'_> {
         self.replaced.sort();
         let (span, bytes) =
             (self.replaced[0]..self.replaced[self.replaced.len() - 1], self.ty.bytes());
-        // Parameters that overlap at all start at the same address.
-        let beside = |a: Address, b: Address| Address { base: b.base, ..a };
         let meets = |a: Address, value: Value, b: Address| {
-            beside(a, b).may_overlap(self.values[value.index()].ty.bytes(), &b, bytes)
+            a.may_meet(self.values[value.index()].ty.bytes(), &b, bytes)
         };
         let loads = || {
             self.code.iter().filter_map(|x| {
@@ -173,7 +171,9 @@ impl Pack<'_> {
             _ => !op.has_effect(),
         };
         span.len() <= FURTHEST
-            && loads().all(|(from, value)| beside(from, to) == to || !meets(from, value, to))
+            && loads().all(|(from, value)| {
+                (Address { base: to.base, ..from }) == to || !meets(from, value, to)
+            })
             && span
                 .filter(|at| self.replaced.binary_search(at).is_err())
                 .all(|at| commutes(&self.scalars.instructions[at]))

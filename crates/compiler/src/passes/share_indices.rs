@@ -20,7 +20,7 @@ pub fn run(routine: &mut Routine) {
 fn share(routine: &mut Routine, block: usize, array: Address) {
     let pointer = routine.add_word(None);
     let instructions = &mut routine.blocks[block].instructions;
-    let first = redirect(instructions, array, pointer);
+    let first = redirect(instructions, array, pointer)[0];
     let (op, span) = (Op::AddressOf(array), instructions[first].span);
     instructions
         .insert(first, Instruction { op, results: smallvec![pointer], in_order: false, span });

@@ -12,14 +12,11 @@ use smallvec::smallvec;
 const ENOUGH_ACCESSES: usize = 4;
 
 pub fn run(routine: &mut Routine) {
-    for (head, _) in routine.loops().into_iter().filter(|(head, last)| head == last) {
-        let Block { instructions, head: kind, .. } = &routine.blocks[head.index()];
-        if !matches!(kind, Some(LoopHead::Source { carried, .. }) if carried.contains(&Carried::Rounds))
-        {
-            continue;
-        }
-        for array in much_used_arrays(instructions) {
-            walk(routine, head.index(), array);
+    for head in 0..routine.blocks.len() {
+        if routine.blocks[head].counts_rounds() {
+            for array in much_used_arrays(&routine.blocks[head].instructions) {
+                walk(routine, head, array);
+            }
         }
     }
 }
@@ -37,18 +34,22 @@ pub(super) fn much_used_arrays(instructions: &[Instruction]) -> Vec<Address> {
     arrays
 }
 
-/// Makes the accesses to an array go through a pointer. Gives the index of the first.
-pub(super) fn redirect(instructions: &mut [Instruction], array: Address, pointer: Value) -> usize {
-    let mut first = None;
+/// Makes the accesses to an array go through a pointer. Gives their indices.
+pub(super) fn redirect(
+    instructions: &mut [Instruction],
+    array: Address,
+    pointer: Value,
+) -> Vec<usize> {
+    let mut accesses = Vec::new();
     for (index, instruction) in instructions.iter_mut().enumerate() {
         if let Op::Load(address) | Op::Store(address, _) = &mut instruction.op
             && (Address { displacement: 0, ..*address }) == array
         {
             *address = Address { base: Base::Pointer(pointer), index: None, scale: 1, ..*address };
-            first.get_or_insert(index);
+            accesses.push(index);
         }
     }
-    first.expect("the array is accessed")
+    accesses
 }
 
 /// Does nothing unless the index is a variable that moves by a constant.
@@ -90,7 +91,9 @@ fn walk(routine: &mut Routine, head: usize, array: Address) -> Option<()> {
     if let Some(LoopHead::Source { carried, .. }) = &mut block.head {
         carried.insert(0, Carried::Pointer { name, offset, scale });
     }
-    redirect(&mut block.instructions, array, pointer);
+    // The pointer moves on as soon as it can, so that the next round's loads need not wait.
+    let last = redirect(&mut block.instructions, array, pointer).pop()?;
+    block.instructions[last + 1..].rotate_right(1);
     Some(())
 }
 

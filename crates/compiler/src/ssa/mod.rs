@@ -88,7 +88,7 @@ pub struct Routine {
     pub cpu: Features,
     /// Whether to leave out every optional optimisation.
     pub plain: bool,
-    /// Whether it is an export that must leave no secret behind.
+    /// Whether it clears its stack, and its registers too if it is an export.
     pub wipes: bool,
     /// Of an internal routine that is not plain. The back end settles its registers and stack.
     pub interface: Option<cycloid_isa::Interface>,
@@ -238,6 +238,12 @@ impl Type {
 }
 
 impl Routine {
+    /// Wiping takes the first vector register, and the general one of the last limb of a result.
+    pub fn can_wipe(&self) -> bool {
+        let is_vector = |value: &Value| matches!(self.ty(*value), Type::Vector(_));
+        self.results().len() < Convention::MOST_LIMBS && !self.results().iter().any(is_vector)
+    }
+
     pub fn ty(&self, value: Value) -> Type {
         self.values[value.index()].ty
     }
@@ -288,6 +294,13 @@ impl Routine {
             block.terminator.edges().map(move |edge| (edge.target, last))
         });
         back_edges.filter(|(head, last)| head <= last).collect()
+    }
+}
+
+impl Block {
+    /// Whether it is a loop that has [`Carried::Rounds`].
+    pub fn counts_rounds(&self) -> bool {
+        matches!(&self.head, Some(LoopHead::Source { carried, .. }) if carried.last() == Some(&Carried::Rounds))
     }
 }
 

@@ -178,6 +178,12 @@ impl Address {
         self.region == other.region && self.distance_to(other).is_none_or(near)
     }
 
+    /// The same, of addresses that are still counted from parameters or slots. Parameters that
+    /// overlap at all start at the same address.
+    pub fn may_meet(&self, bytes: u32, other: &Address, other_bytes: u32) -> bool {
+        Self { base: other.base, ..*self }.may_overlap(bytes, other, other_bytes)
+    }
+
     fn visit(&mut self, visit: &mut impl FnMut(&mut Value)) {
         if let Base::Pointer(pointer) = &mut self.base {
             visit(pointer);

@@ -138,13 +138,12 @@ impl Writer {
         }
     }
 
-    /// It goes down from the end, which is what a realigned frame aligns.
     fn store_zeros(&mut self, index: Name, mut bytes: Range<i64>, frame: &Frame) {
-        let widest = if frame.clears_upper_halves { 32 } else { 16 };
+        let widest = if frame.summary.is_wide { 32 } else { 16 };
         while !bytes.is_empty() {
             let size = 1 << (bytes.end - bytes.start).min(widest).ilog2();
-            bytes.end -= i64::from(size);
-            let place = Argument::Memory(Memory { index, ..Memory::at(RSP, bytes.end, size) });
+            let place = Argument::Memory(Memory { index, ..Memory::at(RSP, bytes.start, size) });
+            bytes.start += i64::from(size);
             let zeros = Argument::Register(name(ZEROS, size.max(16)));
             self.push(if size < 16 { Movq } else { Movups }, &[place, zeros]);
         }
@@ -162,11 +161,11 @@ impl Wipe for X86 {
         out.store_zeros(Name::None, bytes.start as i64..bytes.end as i64, frame);
     }
 
-    fn clear_in_loop(out: &mut Writer, bytes: Range<u64>, frame: &Frame) {
-        let (start, stride) = (bytes.start as i64, STRIDE as i64);
-        out.with_constant(Mov, R11D, bytes.end as i64 - start);
+    fn clear_in_loop(out: &mut Writer, bytes: u64, frame: &Frame) {
+        let stride = STRIDE as i64;
+        out.with_constant(Mov, R11D, bytes as i64);
         out.repeat(Condition::NotEqual, |out| {
-            out.store_zeros(R11, start - stride..start, frame);
+            out.store_zeros(R11, -stride..0, frame);
             out.with_constant(Sub, R11, stride);
         });
     }

@@ -37,8 +37,11 @@ impl Parser<'_> {
         let start = self.token().span;
         let (public, export) = (self.eat("pub"), self.eat("export"));
         let keyword = self.token().text;
-        if attributes.has("wipe") && !export && !public {
-            return refuse("`#[wipe]` applies only to an export, or what may become one", start);
+        if attributes.has("wipe") && !export && !public && !attributes.has("noinline") {
+            return refuse(
+                "`#[wipe]` needs a function that is `export`, `pub` or `#[noinline]`",
+                start,
+            );
         }
         if export && !["fn", "use"].contains(&keyword) {
             return self.expected("`fn` or `use` after `export`");

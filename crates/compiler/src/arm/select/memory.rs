@@ -26,7 +26,7 @@ impl Selector<'_> {
         if let Some(by) = index.take_if(|by| !can_add || accesses[&(address.base, *by)] > 1) {
             base = Some(self.indexed(base, by, shift));
         }
-        let mut instruction = Instruction::new(machine::Op::Return, Cost::FREE);
+        let mut instruction = Instruction::new(machine::Op::Return, Cost::Free);
         let base = base.map(|base| instruction.add_use(base, UseRule::Register));
         let index = index.map(|by| (instruction.add_use(self.value(by), UseRule::Register), shift));
         (instruction, Place { base, index, slot, displacement: address.displacement.into() })

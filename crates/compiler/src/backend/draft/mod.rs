@@ -202,9 +202,9 @@ impl Draft {
     /// Whether a routine must be made again. The depth of the stack matters only to wiping.
     fn has_other_callees(&self, old: &Draft, index: usize) -> bool {
         let needs = |draft: &Draft, callee: usize| {
-            let Summary { changes, disturbs, is_wide, align, depth } =
+            let Summary { changes, disturbs, is_wide, align, unwiped, .. } =
                 draft.routines[callee].summary;
-            (changes, disturbs, is_wide, align, self.shared.wipes.then_some(depth))
+            (changes, disturbs, is_wide, align, self.shared.wipes.then_some(unwiped))
         };
         let differs = |callee: usize| needs(self, callee) != needs(old, callee);
         let blocks = &self.shared.module.routines[index].blocks;

@@ -110,6 +110,7 @@ impl<M: Select> Selector<'_, M> {
             is_wide: false,
             align: STACK_ALIGNMENT,
             depth: abi.return_address_bytes(),
+            unwiped: abi.return_address_bytes(),
         };
         let mut call = self.call_of(Referent::Import(foreign.symbol.clone()), callee);
         self.calls.outgoing_bytes = self.calls.outgoing_bytes.max(abi.shadow_bytes);

@@ -5,7 +5,7 @@
 
 use super::{Select, Selector, marker};
 use crate::backend::machine::{Effect, Flag, KeptCarry, Op};
-use crate::ssa::{self, BinaryOp, Carried, LoopHead, Terminator};
+use crate::ssa::{self, BinaryOp, Terminator};
 
 /// A parameter of a loop that starts a chain of carries, and takes its end.
 #[derive(Clone, Copy)]
@@ -18,12 +18,8 @@ impl<'a, M: Select> Selector<'a, M> {
     /// What a block passes to itself, if it is a loop that counts its rounds down.
     fn back_edge(&self, block: usize) -> Option<&'a ssa::Edge> {
         let code = self.source.blocks.get(block)?;
-        let (Some(LoopHead::Source { carried, .. }), Terminator::Branch { then, .. }) =
-            (&code.head, &code.terminator)
-        else {
-            return None;
-        };
-        (carried.last() == Some(&Carried::Rounds) && then.target.index() == block).then_some(then)
+        let Terminator::Branch { then, .. } = &code.terminator else { return None };
+        (code.counts_rounds() && then.target.index() == block).then_some(then)
     }
 
     /// If this block is such a loop: its rounds at the head, and at the end.

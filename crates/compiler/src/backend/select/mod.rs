@@ -170,11 +170,8 @@ impl<'a, M: Select> Selector<'a, M> {
                     self.last_uses[operand.index()] = (at, index);
                 }
             }
-            let operands = block.instructions.iter().flat_map(|one| one.op.operands());
-            let arguments = block.terminator.edges().flat_map(|edge| &edge.arguments);
-            let leaving = arguments.chain(block.terminator.operands()).copied();
-            operands.chain(leaving).for_each(|value| self.use_counts[value.index()] += 1);
         }
+        self.source.uses().for_each(|value| self.use_counts[value.index()] += 1);
         // Such a value must exist, so nothing may fold it away.
         for (value, _) in &self.source.in_registers {
             self.use_counts[value.index()] += 1;
@@ -339,5 +336,5 @@ impl<'a, M: Select> Selector<'a, M> {
 
 /// An instruction that the schedule need not find a port for.
 fn marker<O>(op: Op<O>, effect: Effect) -> Instruction<O> {
-    Instruction { effect, ..Instruction::new(op, Cost::FREE) }
+    Instruction { effect, ..Instruction::new(op, Cost::Free) }
 }

@@ -127,10 +127,7 @@ impl<'a, M: Select> Selector<'a, M> {
                 self.constant_word(count) >= Some(32)
             }
             Some(&ssa::Op::Extend { signed: false, .. }) => true,
-            Some(&ssa::Op::Splat(word)) => {
-                self.size(word) == 8
-                    && matches!(self.definition(word), Some(ssa::Op::Extend { signed: false, .. }))
-            }
+            Some(&ssa::Op::Splat(word)) => self.size(word) == 8 && self.is_short(word),
             _ => is_short_constant(value),
         }
     }

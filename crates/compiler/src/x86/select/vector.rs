@@ -142,6 +142,10 @@ impl Selector<'_> {
     }
 
     pub(super) fn extract(&mut self, vector: ssa::Value, index: u32, lane: u32) -> Value {
+        // A load need not queue behind the vector unit's work.
+        if let Some(address) = self.reloadable(vector).filter(|_| !self.in_order) {
+            return self.load(&address.plus(index * lane), lane);
+        }
         let (whole, lanes) = (self.value(vector), 16 / lane);
         let (mut half, index) = (self.half(whole, index >= lanes), index % lanes);
         if lane == 2 || self.has(Features::AVX2) && (lane == 1 || index > 0) {
