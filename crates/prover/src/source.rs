@@ -75,8 +75,18 @@ fn witness(program: &Program, id: FunctionId) -> Result<Vec<Input>, Diagnostic> 
         Ok(_) => return Err(explain::unsatisfiable(function, true)),
         Err(model) => model.map(|model| tester.suggestion(terms, &run, &model)),
     };
-    tester
-        .find_admitted(model.as_ref(), Budget::Thorough)
+    if let Some(inputs) = tester.find_admitted(model.as_ref(), Budget::Thorough) {
+        return Ok(inputs);
+    }
+    // Trivial values meet most clauses, so a model of the first few may be all that they lack.
+    let meeting_first = |count: usize| {
+        let first = &assumed[..count];
+        let model = Search::default().prove(terms, first, Term::FALSE, Effort::Full).err()??;
+        let suggestion = tester.suggestion(terms, &run, &model);
+        tester.find_admitted(Some(&suggestion), Budget::Trivial)
+    };
+    (1..=assumed.len())
+        .find_map(meeting_first)
         .ok_or_else(|| explain::unsatisfiable(function, false))
 }
 

@@ -178,10 +178,12 @@ impl<'a> Executor<'a> {
         for clause in &function.requires {
             requires.push(self.claim(clause)?);
         }
-        if function.kind == FunctionKind::Spec && !function.is_opaque {
+        if function.kind == FunctionKind::Spec {
             // Its own proof shows that it reads nothing outside its arguments.
             definition.extents =
                 arrays.into_iter().map(|(array, ty)| (array, self.size(ty))).collect();
+        }
+        if function.kind == FunctionKind::Spec && !function.is_opaque {
             let before = self.state.clone();
             self.body(0)?;
             definition.body = self.result().filter(|x| self.terms.symbols_end(*x) <= limit);

@@ -34,6 +34,13 @@ pub fn landmarks(program: &Program, function: FunctionId) -> Vec<IBig> {
     found.into_iter().collect()
 }
 
+fn is_only_words(ty: &Type) -> bool {
+    match ty.bare() {
+        Type::Array { element, .. } | Type::Vector { lane: element, .. } => is_only_words(element),
+        bare => matches!(bare, Type::Word { .. }),
+    }
+}
+
 pub fn to_bytes(number: &IBig, count: u64) -> Vec<u8> {
     let wrapped =
         UBig::try_from(number & (power_of_two(8 * count as u32) - IBig::ONE)).unwrap_or_default();
@@ -87,6 +94,9 @@ impl Tester<'_> {
         let values =
             parameters.iter().enumerate().map(|(index, parameter)| match parameter.ty.size() {
                 _ if parameter.role.is_reference() => Input::Bytes(Vec::new()),
+                Some(size) if self.is_trivial && matches!(parameter.ty.bare(), Type::Usize) => {
+                    Input::Bytes(self.value(&parameter.ty, size, trial))
+                }
                 Some(size) => suggested(index, self.value(&parameter.ty, size, trial)),
                 None => Input::Int(
                     suggestion
@@ -120,12 +130,7 @@ impl Tester<'_> {
             Type::Usize if self.is_trivial => {
                 to_bytes(&[0, 1, 1, 1, 2][self.random.usize(..5)].into(), 8)
             }
-            Type::Word { .. } if self.is_trivial => self.trivial(size),
-            Type::Array { element, .. }
-                if self.is_trivial && matches!(element.bare(), Type::Word { .. }) =>
-            {
-                self.trivial(size)
-            }
+            _ if self.is_trivial && is_only_words(ty) => self.trivial(size),
             Type::Bool => vec![u8::from(trial > 0 && self.random.bool())],
             Type::Usize if trial >= PLAIN_TRIALS && self.random.u8(..) > 32 => {
                 let limit = (2 + trial * trial / 16).min(700);

@@ -3,13 +3,14 @@
 //! same word.
 
 use super::numerals::is_numeral;
-use crate::definitions::{applied_body, recurses};
+use crate::definitions::{applied_body, definition, recurses};
 use crate::relevance::about_lengths;
 use crate::shapes::has_data;
 use crate::{Effort, Solver};
 use cycloid_kernel::{Op, Rule, Sort, Term, Terms, Theorem};
 use rustc_hash::FxBuildHasher;
 use std::hash::BuildHasher;
+use std::iter::successors;
 
 /// How many steps of one recursion are taken.
 const MAX_STEPS: u32 = 8;
@@ -64,6 +65,20 @@ fn loads(terms: &mut Terms, roots: &[Term]) -> Vec<Term> {
     words
 }
 
+fn is_opaque_in_arrays(terms: &Terms, term: Term) -> bool {
+    terms.sort(term) == Sort::Int
+        && definition(terms, term).is_some_and(|x| x.body.is_none() && !x.extents.is_empty())
+}
+
+/// Whether two applications are the same but for writes to the first one's arrays.
+fn differs_by_writes(terms: &Terms, later: Term, earlier: Term) -> bool {
+    let before = |x: &Term| (*terms.op(*x) == Op::Write).then(|| terms.operands(*x)[0]);
+    let mut pairs = terms.operands(later).iter().zip(terms.operands(earlier));
+    later != earlier
+        && terms.op(later) == terms.op(earlier)
+        && pairs.all(|(own, theirs)| successors(Some(*own), before).any(|x| x == *theirs))
+}
+
 /// The parts of each conjunction, if there are numerals: some may be about lengths alone.
 pub fn conjuncts(solver: &mut Solver, terms: &mut Terms, facts: &[Term]) -> Vec<Bridge> {
     let (mut parts, is_wanted) = (Vec::new(), facts.iter().any(|x| super::has_numerals(terms, *x)));
@@ -104,6 +119,7 @@ pub fn bridges(
         read.iter().find_map(|other| builder.same_load(word, *other));
     }
     let given = [facts, &[goal]].concat();
+    builder.see_past_writes(&given);
     builder.frames = builder.lengths.clone();
     for numeral in builder.spell_numerals(&builder.formulas(&given), goal) {
         bounds.then(|| builder.bound_numeral(numeral));
@@ -260,6 +276,17 @@ impl Builder<'_> {
             self.connect(inner, known, steps);
         }
         Some(())
+    }
+
+    /// Finds the numbers that opaque functions give alike before and after a write.
+    fn see_past_writes(&mut self, formulas: &[Term]) {
+        let mut applications = gather(self.terms, formulas, is_opaque_in_arrays);
+        applications.sort_unstable();
+        for &later in &applications {
+            let mut earlier = applications.clone();
+            earlier.retain(|earlier| differs_by_writes(self.terms, later, *earlier));
+            earlier.into_iter().rev().find_map(|x| self.add(later, x, Rule::Frame, &[later, x]));
+        }
     }
 
     /// Takes one step of a recursion, and gives the arm of its `if` that the facts choose.

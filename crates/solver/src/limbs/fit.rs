@@ -3,6 +3,7 @@
 use super::lemmas;
 use super::numerals::{has_numerals, is_numeral};
 use crate::definitions::body;
+use crate::shapes::has_part;
 use cycloid_kernel::{Op, Sort, Term, Terms};
 
 /// A goal about integers with this many operations on words in it suits this engine best.
@@ -34,7 +35,11 @@ pub fn fit(terms: &mut Terms, facts: &[Term], goal: Term) -> Fit {
     } else if !has_integers && inside.iter().any(is_defined) {
         return Fit::Poor;
     }
-    let is_product = |term: &Term| matches!(terms.op(*term), Op::Product | Op::Power);
+    let multiplies = |term: Term| matches!(terms.op(term), Op::Product | Op::Power);
+    let is_product = |term: &Term| match body(terms, *term) {
+        Some(body) => terms.sort(body) == Sort::Int && has_part(terms, body, multiplies),
+        None => multiplies(*term),
+    };
     match inside.iter().filter(|term| terms.origin(**term).is_some()).count() {
         MANY_OPERATIONS.. if has_integers => Fit::Good,
         0 if !inside.iter().any(is_product) => Fit::Poor,

@@ -20,10 +20,22 @@ pub fn regularity(terms: &mut Terms, array: Term) -> Option<(Term, Term)> {
     Some((terms.equal(read, template), place))
 }
 
+/// The array and the index of a byte that is read, or is cut out of an input of a fixed size.
+fn as_read(terms: &mut Terms, byte: Term) -> Option<[Term; 2]> {
+    match (terms.op(byte).clone(), terms.operands(byte)) {
+        (Op::Byte, &[array, index]) => Some([array, index]),
+        (Op::Slice { low }, &[whole]) if matches!(terms.op(whole), Op::Symbol(_)) => {
+            let is_aligned = (low | terms.width(whole)).is_multiple_of(8);
+            is_aligned.then(|| [terms.array(whole), terms.bits(64, low / 8)])
+        }
+        _ => None,
+    }
+}
+
 /// The read that is so far past another.
-fn moved(terms: &mut Terms, read: Term, distance: Term) -> Term {
-    let index = terms.add(terms.operands(read)[1], distance);
-    terms.byte(terms.operands(read)[0], index)
+fn moved(terms: &mut Terms, [array, index]: [Term; 2], distance: Term) -> Term {
+    let index = terms.add(index, distance);
+    terms.byte(array, index)
 }
 
 /// Each byte is made as the first is, from reads that move along with it.
@@ -38,7 +50,8 @@ fn all_alike(terms: &mut Terms, bytes: &[Term], place: Term) -> Option<Term> {
     if scanned >= MAX_TEMPLATE {
         return None;
     }
-    let replacements: Vec<_> = reads.into_iter().map(|x| (x, moved(terms, x, place))).collect();
+    let moving = |read: Term| as_read(terms, read).map(|x| (read, moved(terms, x, place)));
+    let replacements: Vec<_> = reads.into_iter().filter_map(moving).collect();
     let template = terms.substitute(bytes[0], &replacements);
     let is_regular = bytes.iter().zip(0u32..).all(|(byte, number)| {
         let number = terms.bits(64, number);
@@ -51,9 +64,10 @@ fn all_alike(terms: &mut Terms, bytes: &[Term], place: Term) -> Option<Term> {
 fn masked_reads(terms: &mut Terms, bytes: &[Term], place: Term) -> Option<Term> {
     let inputs = terms.operands(bytes[0]).to_vec();
     inputs.into_iter().find_map(|first| {
+        let first = as_read(terms, first)?;
         let masks = bytes.iter().zip(0u32..).map(|(&byte, number)| {
             let number = terms.bits(64, number);
-            let read = (*terms.op(first) == Op::Byte).then(|| moved(terms, first, number))?;
+            let read = moved(terms, first, number);
             let is_masked = *terms.op(byte) == Op::Xor && terms.operands(byte).contains(&read);
             is_masked.then(|| terms.xor(byte, read))
         });
