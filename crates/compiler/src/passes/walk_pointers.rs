@@ -92,9 +92,17 @@ fn walk(routine: &mut Routine, head: usize, array: Address) -> Option<()> {
         carried.insert(0, Carried::Pointer { name, offset, scale });
     }
     // The pointer moves on as soon as it can, so that the next round's loads need not wait.
-    let last = redirect(&mut block.instructions, array, pointer).pop()?;
+    let accesses = redirect(&mut block.instructions, array, pointer);
+    let last = accesses.into_iter().map(|x| latest_place(&block.instructions, x)).max()?;
     block.instructions[last + 1..].rotate_right(1);
     Some(())
+}
+
+/// A load may be folded into its first use.
+fn latest_place(instructions: &[Instruction], access: usize) -> usize {
+    let loaded = instructions[access].results.first();
+    let uses = |one: &Instruction| one.op.operands().iter().any(|x| Some(x) == loaded);
+    instructions.iter().position(uses).unwrap_or(access)
 }
 
 /// A word, and the constant by which the block multiplies it to make this one.
