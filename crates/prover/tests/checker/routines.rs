@@ -28,7 +28,7 @@ fn first_bytes(count: u64) -> Vec<std::ops::Range<u64>> {
 }
 
 /// The export `f` has 24 bytes of stack. Unless `adjust` says otherwise, `g` takes a word in `rdi`,
-/// gives one in `rax`, and has no stack but its return address.
+/// gives one in `rax`, has no stack but its return address, and wipes nothing.
 fn calling(source: &str, code: [&str; 2], adjust: impl FnOnce(&mut Interface)) -> Handmade {
     calling_on(Target::X86Linux, source, code, adjust)
 }
@@ -43,7 +43,11 @@ fn calling_on(
         System::Windows => ".def g; .scl 3; .type 32; .endef",
         _ => ".type g, @function",
     };
-    let code = format!("sub rsp, 24; {f}; add rsp, 24; ret; {head}; g: {g}; ret");
+    let (enter, leave) = match target.architecture() {
+        Architecture::X86 => ("sub rsp, 24", "add rsp, 24"),
+        Architecture::Arm => ("stp x29, x30, [sp, #-16]!", "ldp x29, x30, [sp], #16"),
+    };
+    let code = format!("{enter}; {f}; {leave}; ret; {head}; g: {g}; ret");
     let mut made = Handmade::on(target, source, &code);
     let (entry, scope, mut callee) = (&mut made.hints.entries[0], ScopeId(1), None);
     walk_function(made.program.function(entry.function), &mut |node| match node {
@@ -66,6 +70,7 @@ fn calling_on(
         result: word_in(RAX),
         spoilt: vec![(Register::General(RAX), 64)],
         stack_bytes: 8,
+        unwiped_bytes: u32::MAX,
         alignment: 16,
     };
     adjust(&mut interface);
@@ -247,4 +252,105 @@ fn a_call_rests_on_a_routine_that_is_proved() {
     let mut certificate = made.certificate();
     certificate.routines.clear();
     expect_malformed(made.verdict(&certificate), "another source");
+}
+
+const WIPED: &str = "#[noinline] #[wipe] fn g(x: u64) -> u64 { x + 1 }
+    #[wipe] export fn f(x: u64) -> u64 { g(x) }";
+const SPILLS: &str = "mov [rsp - 16], rdi";
+const SPILLS_AND_WIPES: &str = "mov [rsp - 16], rdi; mov qword ptr [rsp - 16], 0";
+
+/// `g` may use 64 bytes of stack, and `f` clears some at the top of those.
+fn wiping(g: &str, unwiped_bytes: u32, cleared: u32) -> Handmade {
+    let clears = (1..=cleared).map(|depth| format!("mov byte ptr [rsp - {depth}], 0;"));
+    let f = format!("call g; {} xor edi, edi", String::from_iter(clears));
+    calling(WIPED, [&f, &format!("{g}; {ADDS_ONE}")], |x| {
+        (x.stack_bytes, x.unwiped_bytes) = (64, unwiped_bytes)
+    })
+}
+
+#[test]
+fn a_routine_wipes_all_the_stack_that_it_says() {
+    let made = wiping(SPILLS_AND_WIPES, 0, 0);
+    assert_eq!(made.certificate().exports[0].variants[0].code.callees, [0]);
+    made.is_accepted();
+    wiping(SPILLS, 0, 64).fails(Duty::WipedStack);
+    wiping(SPILLS, 23, 64).fails(Duty::WipedStack);
+    wiping(SPILLS, 24, 24).is_accepted();
+    wiping("mov [rsp - 56], rdi", 63, 64).fails(Duty::WipedStack);
+}
+
+#[test]
+fn a_caller_wipes_what_a_routine_does_not() {
+    wiping(SPILLS_AND_WIPES, 16, 16).is_accepted();
+    wiping(SPILLS_AND_WIPES, 16, 15).fails(Duty::WipedStack);
+    wiping(SPILLS, 64, 64).is_accepted();
+    wiping(SPILLS, 64, 63).fails(Duty::WipedStack);
+    wiping(SPILLS, u32::MAX, 64).fails(Duty::WipedStack);
+}
+
+#[test]
+fn a_register_that_a_routine_saves_may_hold_a_secret() {
+    wiping("push rbx; pop rbx", 16, 16).is_accepted();
+    wiping("push rbx; pop rbx", 8, 16).fails(Duty::WipedStack);
+}
+
+#[test]
+fn a_routine_wipes_after_its_callees_and_where_it_has_realigned() {
+    let calls = "call 1f; jmp 2f; 1: push rdi; pop rdi; ret; 2: nop";
+    wiping(calls, 16, 16).fails(Duty::WipedStack);
+    wiping(&format!("{calls}; mov qword ptr [rsp - 16], 0"), 16, 16).is_accepted();
+    let realigned = |code| format!("mov rax, rsp; and rsp, -32; {code}; mov rsp, rax");
+    wiping(&realigned(SPILLS), 32, 64).fails(Duty::WipedStack);
+    wiping(&realigned(SPILLS_AND_WIPES), 0, 0).is_accepted();
+}
+
+#[test]
+fn a_routine_leaves_unwiped_only_what_is_public_in_each_call() {
+    let leaving_in = |source: &str| {
+        calling(source, ["call g; xor edi, edi", &format!("{SPILLS}; {ADDS_ONE}")], |x| {
+            (x.stack_bytes, x.unwiped_bytes) = (24, 0);
+            x.parameters[0].public_before = first_bytes(8);
+        })
+    };
+    leaving_in(WIPED).fails(Duty::CallSecret);
+    leaving_in(&WIPED.replace("f(x: u64", "f(x: public u64")).is_accepted();
+}
+
+#[test]
+fn a_caller_wipes_a_result_in_memory() {
+    let source = "#[noinline] #[wipe] fn g(x: u64) -> [u64; 1] { [x] }
+        #[wipe] export fn f(x: u64) -> u64 { g(x)[0] }";
+    let ending_with = |last: &str| {
+        let f = format!("mov rsi, rsp; call g; mov rax, [rsp]; xor edi, edi; {last}");
+        calling(source, [&f, "mov [rsi], rdi"], |x| {
+            (x.result, x.unwiped_bytes) = (port(Passing::Pointer(RSI)), 0)
+        })
+    };
+    ending_with("mov [rsp], rdi").is_accepted();
+    ending_with("nop").fails(Duty::WipedStack);
+}
+
+#[test]
+fn a_routine_and_its_caller_share_the_wiping_on_aarch64() {
+    if !has_clang() {
+        return;
+    }
+    // `g` saves two registers, and spills below them.
+    let wiping = |last_spilt: &str, unwiped_bytes: u32, cleared_with: &str| {
+        let f = format!("bl g; {cleared_with}; mov x1, #0; cmp x1, #0");
+        let g = format!(
+            "stp x19, x20, [sp, #-16]!; str x0, [sp, #-16]!; str {last_spilt}, [sp], #16;
+            ldp x19, x20, [sp], #16; add x0, x0, #1"
+        );
+        calling_on(Target::ArmLinux, WIPED, [&f, &g], |x| {
+            (x.parameters[0], x.stack_bytes, x.unwiped_bytes) = (word_in(0), 32, unwiped_bytes)
+        })
+    };
+    let clears = "stp xzr, xzr, [sp, #-16]!; add sp, sp, #16";
+    let made = wiping("xzr", 16, clears);
+    assert_eq!(made.certificate().exports[0].variants[0].code.callees, [0]);
+    made.is_accepted();
+    wiping("x0", 16, clears).fails(Duty::WipedStack);
+    wiping("xzr", 15, clears).fails(Duty::WipedStack);
+    wiping("xzr", 16, "str xzr, [sp, #-16]!; add sp, sp, #16").fails(Duty::WipedStack);
 }
