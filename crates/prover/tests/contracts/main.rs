@@ -37,6 +37,7 @@ programs! {
     comba: "sum[2] += carry" => "sum[2] = carry",
     compare: "differ |=" => "differ ^=",
     counter_mode: "counter += 3" => "counter += 2",
+    distributive: "+ int(y) * int(k)" => "+ int(y)",
     division: "rest >= d" => "rest > d",
     doubling: "- s1 * h**3" => "+ s1 * h**3",
     elements: "requires x == y + 1" => "requires x == y - 1",
@@ -46,6 +47,7 @@ programs! {
     horner: "* square + r *" => "* r + square *",
     inverses: "requires a * b * inverse == 1" => "requires a * b * inverse != 0",
     karatsuba: "a_mask & b_mask & 1" => "a_mask & 1",
+    keystream: "input ^ expand(key)" => "input ^ expand(key + 1)",
     largest: "a[i] > best" => "a[i] < best",
     limbs: "requires j < n" => "requires j <= n",
     masked: "requires int(x) < P" => "requires int(x) <= P + 2",
@@ -85,6 +87,27 @@ fn no_carry_can_be_left_out() {
 fn a_contract_on_part_of_a_word_says_nothing_of_the_rest() {
     let whole = "fn all(x: u32) -> u32 ensures result == x { low_byte(x) }";
     assert!(!holds(&[include_str!("stated.cyc"), whole].concat()));
+}
+
+#[test]
+fn an_opaque_function_depends_on_each_end_of_its_view() {
+    let source = include_str!("opaque.cyc");
+    for (outside, inside) in
+        [("a[from - 1]", "a[from]"), ("a[from + count]", "a[from + count - 1]")]
+    {
+        assert!(source.contains(outside) && !holds(&source.replace(outside, inside)));
+    }
+}
+
+/// Callers take its value to depend on nothing but its arguments.
+#[test]
+fn an_opaque_function_reads_only_its_view() {
+    let reading = |index: &str| {
+        format!(
+            "#[opaque] spec fn last(a: &[u8; n], n: usize) -> u8 requires n > 0 {{ a[{index}] }}"
+        )
+    };
+    assert!(holds(&reading("n - 1")) && !holds(&reading("n")));
 }
 
 /// Or else the time and the certificate would grow with the square of a library's size.
