@@ -7,7 +7,7 @@ use std::fs;
 use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
 use std::time::Instant;
-use wait4::Wait4;
+use wait4::{ResourceUsage, Wait4};
 
 pub const FAMILY: &str = "tool";
 
@@ -16,6 +16,8 @@ pub struct Cost {
     pub name: String,
     /// With an empty cache.
     pub build_s: f64,
+    /// The same, summed over the cores.
+    pub build_cpu_s: f64,
     pub peak_mib: u64,
     /// With the cache that the first build left.
     pub rebuild_s: f64,
@@ -44,26 +46,28 @@ fn label(source: &Path) -> String {
     source.file_name().unwrap_or_default().to_string_lossy().into()
 }
 
-fn cost(source: &Path, cpu: &str) -> Result<Cost> {
+pub fn cost(source: &Path, cpu: &str) -> Result<Cost> {
     let directory = tools::directory("costs")?;
     fs::remove_dir_all(&directory)?;
     let file = |extension| directory.join(name_of(source)).with_extension(extension);
     let mut build = tools::cycloid()?;
     build.arg("build").arg(source).args(["--cpu", cpu, "-o"]).arg(&directory);
     build.env("CYCLOID_CACHE", directory.join("cache"));
-    let ((build_s, peak_mib), (rebuild_s, _)) = (timed(&mut build)?, timed(&mut build)?);
+    let ((build_s, usage), (rebuild_s, _)) = (timed(&mut build)?, timed(&mut build)?);
+    let (build_cpu_s, peak_mib) = ((usage.utime + usage.stime).as_secs_f64(), usage.maxrss >> 20);
     let mut verify = tools::cycloid()?;
     verify.arg("verify").arg(source).arg(file("o")).arg("--proof").arg(file("proof"));
     let (verify_s, object_bytes) = (timed(&mut verify)?.0, fs::metadata(file("o"))?.len());
-    Ok(Cost { name: label(source), build_s, peak_mib, rebuild_s, verify_s, object_bytes })
+    let name = label(source);
+    Ok(Cost { name, build_s, build_cpu_s, peak_mib, rebuild_s, verify_s, object_bytes })
 }
 
-/// Seconds, and the most MiB in use.
-fn timed(command: &mut Command) -> Result<(f64, u64)> {
+/// Seconds, and what else it used.
+fn timed(command: &mut Command) -> Result<(f64, ResourceUsage)> {
     let start = Instant::now();
     let ended = command.stdout(Stdio::null()).spawn()?.wait4()?;
     match ended.status.success() {
-        true => Ok((start.elapsed().as_millis() as f64 / 1000.0, ended.rusage.maxrss >> 20)),
+        true => Ok((start.elapsed().as_millis() as f64 / 1000.0, ended.rusage)),
         false => Err(format!("{command:?} ended with {}", ended.status).into()),
     }
 }

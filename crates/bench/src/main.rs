@@ -2,6 +2,7 @@
 
 mod chart;
 mod costs;
+mod growth;
 mod objects;
 mod report;
 mod rows;
@@ -39,7 +40,8 @@ struct Arguments {
 }
 
 fn run(Arguments { filter, json, unproved, docs, check }: Arguments) -> Result {
-    if docs && !["", costs::FAMILY].contains(&filter.as_str()) {
+    let is_whole = ["", costs::FAMILY].contains(&filter.as_str());
+    if docs && !is_whole {
         return Err("--docs rewrites whole tables: give no filter, or `tool`".into());
     }
     let mut report = Report::new();
@@ -57,6 +59,9 @@ fn run(Arguments { filter, json, unproved, docs, check }: Arguments) -> Result {
         return Ok(());
     } else if !unproved {
         report.tool = costs::measure(&filter)?;
+        if is_whole {
+            report.growth = growth::measure()?;
+        }
     }
     if report.rows.is_empty() && report.tool.is_empty() {
         return Err(format!("no row's name contains `{filter}`, and no family has it").into());

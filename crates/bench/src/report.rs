@@ -1,6 +1,7 @@
 //! The results, as tables in Markdown.
 
 use crate::costs::Cost;
+use crate::growth::Growth;
 use crate::objects::Size;
 use crate::rows::Row;
 use crate::{Result, chart};
@@ -13,12 +14,13 @@ const FAMILIES: [&str; 4] = ["ciphers", "fields", "curves", "bignums"];
 /// Rows with these in their names repeat work that another row has, or have a slower peer.
 const ASIDES: [&str; 5] = ["example/", "/fiat", "montgomery_", "mod_exp/1024", "-public-key"];
 
-#[derive(Serialize)]
+#[derive(Default, Serialize)]
 pub struct Report {
     pub cpu: String,
     pub rows: Vec<Row>,
     pub sizes: Vec<Size>,
     pub tool: Vec<Cost>,
+    pub growth: Vec<Growth>,
 }
 
 impl Row {
@@ -47,7 +49,7 @@ impl Report {
         // Virtual machines often give a vague brand, so the family and model go with it.
         let [brand, family, model] = ["model name", "cpu family", "model"].map(entry);
         let cpu = format!("{brand} (family {family}, model {model})");
-        Report { cpu, rows: Vec::new(), sizes: Vec::new(), tool: Vec::new() }
+        Report { cpu, ..Report::default() }
     }
 
     fn rows_in(&self, section: &str) -> Vec<&Row> {
@@ -60,11 +62,14 @@ impl Report {
             format!("`{name}` | {cpu} | {code_bytes} | {stack_bytes}")
         };
         let cost = |x: &Cost| {
-            let Cost { name, build_s, peak_mib, rebuild_s, verify_s, object_bytes } = x;
+            let Cost { name, build_s, peak_mib, rebuild_s, verify_s, object_bytes, .. } = x;
             format!(
                 "`{name}` | {build_s:.1} | {peak_mib} | {rebuild_s:.1} | {verify_s:.1} | {object_bytes}"
             )
         };
+        let growth = self.growth.iter().map(|Growth { program, once_s, ten_times_s }| {
+            format!("{program} | {once_s:.2} | {ten_times_s:.2} | {:.1}", ten_times_s / once_s)
+        });
         let sizes = self.sizes.iter().filter(|size| size.name.starts_with("cycloid_")).map(size);
         let costs =
             "Source | `build`, s | Peak memory, MiB | Again, s | `verify`, s | Object, bytes";
@@ -74,6 +79,7 @@ impl Report {
             ("means", self.means()),
             ("sizes", table("Export | Variant | Code, bytes | Stack, bytes", sizes)),
             ("tool", table(costs, self.tool.iter().map(cost))),
+            ("growth", table("Program | Once, s | Ten times, s | Ratio", growth)),
         ]));
         sections.retain(|(_, text)| !text.is_empty());
         sections
@@ -177,7 +183,7 @@ fn families_weigh_the_same_and_tables_go_in_their_places() {
         ("c", "curves", 8.0),
     ];
     let rows = rows.map(row).into();
-    let report = Report { cpu: "it".into(), rows, sizes: Vec::new(), tool: Vec::new() };
+    let report = Report { cpu: "it".into(), rows, ..Report::default() };
     let mut page =
         String::from("top\n<!-- ciphers -->\nold\n<!-- end -->\n<!-- means -->\n<!-- end -->\n");
     report.sections().iter().for_each(|(name, text)| replace_section(&mut page, name, text));
