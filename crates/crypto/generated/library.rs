@@ -552,6 +552,7 @@ mod cycloid_library {
         let _m7 = checks::shared(nonce);
         checks::demand((_n0 as i128) == checks::count(checks::exact(i128::try_from((n as u128)).ok())), "`chacha20poly1305_open` requires that `out.len() == n`");
         checks::demand((_n1 as i128) == checks::count(checks::exact(i128::try_from((n as u128)).ok())), "`chacha20poly1305_open` requires that `input.len() == n`");
+        checks::probe::<12288>();
         let _result = unsafe { raw::chacha20poly1305_open(_m0.0, _m1.0, n, _m3.0, _m4.0, aad_len, _m6.0, _m7.0) };
         _result & 1 == 1
     }
@@ -578,6 +579,7 @@ mod cycloid_library {
         let _m6 = checks::shared(key);
         let _m7 = checks::shared(nonce);
         checks::demand((_n0 as i128) == checks::count(checks::exact(i128::try_from((n as u128)).ok())), "`chacha20poly1305_open_in_place` requires that `out.len() == n`");
+        checks::probe::<12288>();
         let _result = unsafe { raw::chacha20poly1305_open(_m0.0, _m0.0, n, _m3.0, _m4.0, aad_len, _m6.0, _m7.0) };
         _result & 1 == 1
     }
@@ -660,6 +662,7 @@ mod cycloid_library {
         let _m7 = checks::shared(nonce);
         checks::demand((_n0 as i128) == checks::count(checks::exact(i128::try_from((n as u128)).ok())), "`xchacha20poly1305_open` requires that `out.len() == n`");
         checks::demand((_n1 as i128) == checks::count(checks::exact(i128::try_from((n as u128)).ok())), "`xchacha20poly1305_open` requires that `input.len() == n`");
+        checks::probe::<12288>();
         let _result = unsafe { raw::xchacha20poly1305_open(_m0.0, _m1.0, n, _m3.0, _m4.0, aad_len, _m6.0, _m7.0) };
         _result & 1 == 1
     }
@@ -686,6 +689,7 @@ mod cycloid_library {
         let _m6 = checks::shared(key);
         let _m7 = checks::shared(nonce);
         checks::demand((_n0 as i128) == checks::count(checks::exact(i128::try_from((n as u128)).ok())), "`xchacha20poly1305_open_in_place` requires that `out.len() == n`");
+        checks::probe::<12288>();
         let _result = unsafe { raw::xchacha20poly1305_open(_m0.0, _m0.0, n, _m3.0, _m4.0, aad_len, _m6.0, _m7.0) };
         _result & 1 == 1
     }

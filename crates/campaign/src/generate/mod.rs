@@ -12,7 +12,10 @@ use types::{Structure, Type, Variable, Word};
 
 /// The source text of the program with this seed. It exports one function, `f`.
 pub fn program(seed: u64) -> String {
-    let text = Generator::new(seed).program();
+    let mut text = Generator::new(seed).program();
+    if seed % 10 == 9 {
+        text = text.replace("#[noinline]", "#[noinline]\n#[wipe]");
+    }
     if seed % 5 == 4 { text.replace("export fn", "#[wipe]\nexport fn") } else { text }
 }
 

@@ -59,7 +59,10 @@ impl<'a, 'u> Lowering<'a, 'u> {
         this.builder.terminate(Terminator::Return(results));
         let mut routine = this.builder.routine;
         let function = this.unit.program.function(this.unit.contexts[context].function);
-        let is_apart = function.inline == cycloid_ir::Inline::Never && routine.can_wipe();
+        // Without an interface, a frame is known to be clean only if every path has cleared it.
+        let is_apart = function.inline == cycloid_ir::Inline::Never
+            && routine.interface.is_some()
+            && routine.can_wipe(Abi::of(this.unit.target()));
         routine.wipes = function.wipes && (scope == ScopeId(0) || is_apart);
         this.homes.iter().for_each(|(slot, name)| routine.slots[slot.index()].holds.push(*name));
         let to_memory = this.wishes.iter().filter_map(|wish| wish.otherwise_in_memory).collect();

@@ -238,10 +238,12 @@ impl Type {
 }
 
 impl Routine {
-    /// Wiping takes the first vector register, and the general one of the last limb of a result.
-    pub fn can_wipe(&self) -> bool {
+    /// Whether an internal routine's results leave free what wiping takes: the first vector register,
+    /// and the last general one that the ABI does not save.
+    pub fn can_wipe(&self, abi: &cycloid_isa::Abi) -> bool {
         let is_vector = |value: &Value| matches!(self.ty(*value), Type::Vector(_));
-        self.results().len() < Convention::MOST_LIMBS && !self.results().iter().any(is_vector)
+        let unsaved = abi.arguments.len() + 3;
+        self.results().len() < unsaved && !self.results().iter().any(is_vector)
     }
 
     pub fn ty(&self, value: Value) -> Type {
