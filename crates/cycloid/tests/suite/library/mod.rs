@@ -70,8 +70,16 @@ const AXIOMS: [&str; 6] = [
     "divsteps_find_the_gcd",
 ];
 
-const JUDGES: [&str; 6] =
-    ["_open", "_verify", "apply_public", "private_power", "release", "Nonces::generate"];
+const JUDGES: [&str; 8] = [
+    "_open",
+    "open_in_turn",
+    "open_stitched",
+    "_verify",
+    "apply_public",
+    "private_power",
+    "release",
+    "Nonces::generate",
+];
 
 fn is_allowed(assumption: &Assumption) -> bool {
     let name = assumption.name.split("::<").next().unwrap();
