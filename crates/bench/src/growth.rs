@@ -4,6 +4,8 @@ use crate::{Result, costs, tools};
 use serde::Serialize;
 use std::fs;
 
+pub const FAMILY: &str = "growth";
+
 #[derive(Serialize)]
 pub struct Growth {
     pub program: &'static str,
@@ -39,10 +41,10 @@ pub fn measure() -> Result<Vec<Growth>> {
 fn pairs(count: usize) -> String {
     let pair = |offset: &u32| {
         format!(
-            "export fn horner_{offset}(out: &mut [u8; 32], point: &[u8; 32], terms: &[[u8; 32]]) {{
-                type F = GF(2**255 - {offset});
-                let mut sum = F::from(0);
-                for term in terms {{ sum = sum * from_le::<F>(point) + from_le::<F>(term); }}
+            "type F{offset} = GF(2**255 - {offset});
+            export fn horner_{offset}(out: &mut [u8; 32], point: &[u8; 32], terms: &[[u8; 32]]) {{
+                let mut sum = F{offset}::from(0);
+                for term in terms {{ sum = sum * from_le(point) + from_le(term); }}
                 out = to_le(sum);
             }}
             export fn mix_{offset}(words: &[u64]) -> u64 {{

@@ -22,7 +22,7 @@ type Result<T = ()> = std::result::Result<T, Box<dyn std::error::Error + Send + 
 #[derive(Parser)]
 #[command(bin_name = "bench/run")]
 struct Arguments {
-    /// Part of a row's name, or a family: ciphers, fields, curves, bignums, or tool for Cycloid's own costs
+    /// Part of a row's name, or a family: ciphers, fields, curves, bignums, or tool or growth for Cycloid's own costs
     #[arg(default_value = "")]
     filter: String,
     /// Print JSON
@@ -59,11 +59,11 @@ fn run(Arguments { filter, json, unproved, docs, check }: Arguments) -> Result {
         return Ok(());
     } else if !unproved {
         report.tool = costs::measure(&filter)?;
-        if is_whole {
+        if is_whole || filter == growth::FAMILY {
             report.growth = growth::measure()?;
         }
     }
-    if report.rows.is_empty() && report.tool.is_empty() {
+    if report.rows.is_empty() && report.tool.is_empty() && report.growth.is_empty() {
         return Err(format!("no row's name contains `{filter}`, and no family has it").into());
     }
     match json {
