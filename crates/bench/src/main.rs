@@ -45,6 +45,13 @@ fn run(Arguments { filter, json, unproved, docs, check }: Arguments) -> Result {
         return Err("--docs rewrites whole tables: give no filter, or `tool`".into());
     }
     let mut report = Report::new();
+    // These come first: a child's peak memory starts at this process's, which the rows raise.
+    if !check && !unproved {
+        report.tool = costs::measure(&filter)?;
+        if is_whole || filter == growth::FAMILY {
+            report.growth = growth::measure()?;
+        }
+    }
     for file in RowFile::all()? {
         let names = file.chosen(&filter);
         if check {
@@ -57,11 +64,6 @@ fn run(Arguments { filter, json, unproved, docs, check }: Arguments) -> Result {
     }
     if check {
         return Ok(());
-    } else if !unproved {
-        report.tool = costs::measure(&filter)?;
-        if is_whole || filter == growth::FAMILY {
-            report.growth = growth::measure()?;
-        }
     }
     if report.rows.is_empty() && report.tool.is_empty() && report.growth.is_empty() {
         return Err(format!("no row's name contains `{filter}`, and no family has it").into());

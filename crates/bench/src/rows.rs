@@ -105,7 +105,14 @@ impl RowFile {
 
 fn gcc() -> Result<Command> {
     let mut gcc = Command::new("gcc");
-    gcc.args(["-O3", "-march=native", "-Wall", "-Wextra", "-Wno-missing-field-initializers"]);
+    gcc.args([
+        "-O3",
+        "-march=native",
+        "-mno-avx512f",
+        "-Wall",
+        "-Wextra",
+        "-Wno-missing-field-initializers",
+    ]);
     gcc.args(["-Werror", "-I"]).arg(tools::directory("ours")?);
     Ok(gcc)
 }
