@@ -37,7 +37,8 @@ fn random_array<const N: usize>(random: &mut Rng) -> [u8; N] {
 /// Messages of every short length, of those around each multiple of 64, and of some long ones.
 /// One in eight is all ones, which is hard on carries.
 fn messages(random: &mut Rng) -> Vec<Vec<u8>> {
-    let edges = (320..=1280).step_by(64).chain([2048, 2304]).flat_map(|edge| edge - 1..=edge + 1);
+    let edges =
+        (320..=1280).step_by(64).chain([2048, 2304, 8192]).flat_map(|edge| edge - 1..=edge + 1);
     let long = Vec::from_iter((0..20).map(|_| random.usize(..5000)));
     let message = |length| match random.u8(..8) {
         0 => vec![0xff; length],
